@@ -1,0 +1,34 @@
+"""Train, compare and tune reinforcement learning algorithms for robots."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from surefoot.errors import BadInput, WorkFailed
+    from surefoot.policies.policy import Policy, load
+    from surefoot.runs.evaluation import evaluate
+    from surefoot.runs.folder import Run
+    from surefoot.runs.training import train
+
+__all__ = ["BadInput", "Policy", "Run", "WorkFailed", "evaluate", "load", "train"]
+
+# Imported on first use, so that loading a policy does not import JAX and `--help` imports nothing.
+_HOMES = {
+    "BadInput": "errors",
+    "WorkFailed": "errors",
+    "Policy": "policies.policy",
+    "load": "policies.policy",
+    "evaluate": "runs.evaluation",
+    "Run": "runs.folder",
+    "train": "runs.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'surefoot' has no attribute {name!r}")
+    return getattr(import_module(f"surefoot.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

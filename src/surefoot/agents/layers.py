@@ -1,0 +1,77 @@
+"""The networks' first weights, and the operations that JAX runs them with."""
+
+from itertools import pairwise
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from surefoot.agents.settings import Settings
+from surefoot.policies.networks import Backend
+from surefoot.policies.spaces import Array
+
+
+def init_mlp(
+    settings: Settings,
+    random: np.random.Generator,
+    inputs: int,
+    outputs: int,
+    output_gain: float,
+    layer_norm: bool = False,
+) -> dict[str, Array]:
+    weights = {}
+    for index, shape in enumerate(pairwise([inputs, *settings.hidden, outputs])):
+        last = index == len(settings.hidden)
+        name = "output" if last else f"hidden{index}"
+        if settings.orthogonal_init:
+            weights[f"{name}.weight"] = _orthogonal(random, shape) * (output_gain if last else settings.hidden_gain)
+            weights[f"{name}.bias"] = np.zeros(shape[1])
+        else:
+            bound = shape[0] ** -0.5
+            weights[f"{name}.weight"] = random.uniform(-bound, bound, shape)
+            weights[f"{name}.bias"] = random.uniform(-bound, bound, shape[1])
+        if layer_norm and not last:
+            weights[f"{name}.gain"], weights[f"{name}.shift"] = np.ones(shape[1]), np.zeros(shape[1])
+    return {name: array.astype(np.float32, order="C") for name, array in weights.items()}
+
+
+def _orthogonal(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    basis, triangle = np.linalg.qr(random.standard_normal((max(shape), min(shape))))
+    basis = basis * np.sign(np.diag(triangle))
+    return basis if shape[0] >= shape[1] else basis.T
+
+
+def backend(precision: str) -> Backend:
+    return Backend(jnp, _bfloat16_matmul if precision == "bfloat16" else jnp.matmul, _relu)
+
+
+@jax.custom_jvp
+def _relu(values: Array) -> Array:
+    return jnp.maximum(values, 0)
+
+
+# Read off the output, which the next layer keeps anyway, so the input need not be stored.
+_relu.defjvps(lambda tangent, output, values: jnp.where(output > 0, tangent, 0))
+
+
+def _product(subscripts: str, left: Array, right: Array) -> Array:
+    left, right = left.astype(jnp.bfloat16), right.astype(jnp.bfloat16)
+    return jnp.einsum(subscripts, left, right, preferred_element_type=jnp.float32)
+
+
+@jax.custom_vjp
+def _bfloat16_matmul(values: Array, weight: Array) -> Array:
+    """[batch, in] by [in, out]. This product and both of its gradient's take bfloat16 and sum in float32."""
+    return _product("bi,io->bo", values, weight)
+
+
+def _forward(values: Array, weight: Array) -> tuple[Array, tuple[Array, Array]]:
+    return _bfloat16_matmul(values, weight), (values, weight)
+
+
+def _backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    values, weight = inputs
+    return _product("bo,io->bi", gradient, weight), _product("bi,bo->io", values, gradient)
+
+
+_bfloat16_matmul.defvjp(_forward, _backward)

@@ -1,0 +1,195 @@
+"""The skeleton of an on-policy actor-critic: advantages from a rollout, then passes over it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from surefoot.agents import distributions, layers, moments, optimiser, returns
+from surefoot.agents.interface import Agent, Metrics, Transitions, Tree, with_numbers
+from surefoot.agents.settings import OnPolicySettings
+from surefoot.policies.actor import Actor
+from surefoot.policies.networks import Backend, Weights, encode, mlp
+from surefoot.policies.spaces import Array, Spaces
+
+S = TypeVar("S", bound=OnPolicySettings)
+
+METRICS = ("actor_loss", "critic_loss", "value", "entropy", "kl", "actor_steps")
+
+
+class Samples(NamedTuple):
+    """Each is [batch, ...]. `log_prob` and `value` are from before the update."""
+
+    observation: Array
+    action: Array
+    log_prob: Array
+    value: Array
+    advantage: Array
+    target: Array
+
+
+@dataclass(frozen=True)
+class Rules(Generic[S]):
+    """What tells one algorithm from another: losses of the new log-probabilities and of the new values."""
+
+    actor_loss: Callable[[S, Samples, Array], Array]
+    critic_loss: Callable[[S, Samples, Array], Array]
+
+
+@dataclass(frozen=True)
+class Networks:
+    """The actor and critic as functions of their weights and of raw observations."""
+
+    actor: Actor
+    backend: Backend
+    normaliser: Weights
+
+    def log_prob_and_entropy(self, weights: Weights, observation: Array, action: Array) -> tuple[Array, Array]:
+        outputs = self.actor.outputs(self.backend, {**weights, **self.normaliser}, observation)
+        if not (spans := self.actor.spaces.actions.spans):
+            log_std = weights["log_std"]
+            return distributions.gaussian_log_prob(outputs, log_std, action), distributions.gaussian_entropy(log_std)
+        choices = [(outputs[:, span], action[:, index]) for index, span in enumerate(spans)]
+        log_prob = sum(distributions.categorical_log_prob(logits, chosen) for logits, chosen in choices)
+        return log_prob, sum(distributions.categorical_entropy(logits).mean() for logits, _ in choices)
+
+    def value(self, weights: Weights, observation: Array) -> Array:
+        inputs = encode(jnp, self.actor.spaces, self.normaliser, observation)
+        return mlp(self.backend, self.actor.activation, weights, inputs)[:, 0]
+
+
+def standardise(values: Array) -> Array:
+    return (values - values.mean()) / (values.std() + 1e-8)
+
+
+def scale_rewards(settings: OnPolicySettings, scaler: Tree, rollout: Transitions) -> tuple[Tree, Array]:
+    reward = rollout.reward
+    if settings.normalize_rewards:
+        ended = rollout.terminated | rollout.truncated
+        totals, so_far = returns.running_returns(scaler["so_far"], reward, ended, settings.gamma)
+        scaler = {"so_far": so_far, "moments": moments.absorb(scaler["moments"], totals)}
+        reward = reward * moments.inverse_deviation(scaler["moments"])
+    if settings.reward_clip is not None:
+        reward = jnp.clip(reward, -settings.reward_clip, settings.reward_clip)
+    return scaler, reward
+
+
+def prepare(settings: OnPolicySettings, networks: Networks, state: Tree, rollout: Transitions) -> Samples:
+    """The old log-probabilities come from the networks that learn, so the first ratio is 1 at any precision."""
+    grid = rollout.reward.shape
+    observation, action, successor = (
+        part.reshape(-1, part.shape[-1]) for part in (rollout.observation, rollout.action, rollout.successor)
+    )
+    log_prob, _ = networks.log_prob_and_entropy(state["actor"]["weights"], observation, action)
+    value = networks.value(state["critic"]["weights"], observation)
+    next_value = networks.value(state["critic"]["weights"], successor)
+    terminal = rollout.terminated if settings.bootstrap_timeouts else rollout.terminated | rollout.truncated
+
+    def estimate(decay: Array) -> Array:
+        values = value.reshape(grid), next_value.reshape(grid)
+        return returns.advantages(rollout.reward, *values, terminal, rollout.truncated, settings.gamma, decay).ravel()
+
+    advantage = estimate(settings.gae_lambda)
+    target = value + (advantage if settings.value_target == "gae" else estimate(1.0))
+    if settings.normalize_advantages == "rollout":
+        advantage = standardise(advantage)
+    return Samples(observation, action, log_prob, value, advantage, target)
+
+
+def minibatches(settings: OnPolicySettings, samples: Samples, key: Array) -> tuple[int, Callable[[Array], Samples]]:
+    """How many minibatches make a pass, and the function that gives the nth of all passes."""
+    total = len(samples.value)
+    if not 0 < settings.batch_size < total:
+        return 1, lambda index: samples
+    count = total // settings.batch_size
+    keys = jax.random.split(key, settings.value_epochs or settings.epochs)
+    order = jax.vmap(lambda key: jax.random.permutation(key, total)[: count * settings.batch_size])(keys)
+    order = order.reshape(-1, settings.batch_size)
+    return count, lambda index: jax.tree.map(lambda part: part.at[order[index]].get(mode="promise_in_bounds"), samples)
+
+
+def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
+    actor = Actor(spaces, "categorical" if spaces.actions.discrete else "gaussian", "mlp", structure.activation)
+    backend = layers.backend(structure.precision)
+
+    def init(settings: S, random: np.random.Generator) -> Tree:
+        weights = layers.init_mlp(settings, random, spaces.features, actor.head.outputs, settings.actor_gain)
+        if not spaces.actions.discrete:
+            weights["log_std"] = np.full(spaces.actions.width, settings.initial_log_std, np.float32)
+        scaler = {"so_far": np.zeros(settings.num_envs, np.float32), "moments": moments.empty(())}
+        return {
+            "actor": optimiser.trainee(weights),
+            "critic": optimiser.trainee(layers.init_mlp(settings, random, spaces.features, 1, settings.critic_gain)),
+            "normaliser": moments.init_normaliser(settings, spaces),
+            "reward_scaler": scaler if settings.normalize_rewards else {},
+        }
+
+    def learn(state: Tree, memory: Tree, rollout: Transitions, step: Array) -> tuple[Tree, Tree]:
+        settings = with_numbers(structure, state)
+        networks = Networks(actor, backend, moments.normaliser_weights(state))
+        scaler, reward = scale_rewards(settings, state["reward_scaler"], rollout)
+        samples = prepare(settings, networks, state, rollout._replace(reward=reward))
+        count, minibatch = minibatches(settings, samples, jax.random.fold_in(state["key"], step))
+        rates = dict(zip(("actor", "critic"), optimiser.rates(settings, step, state["budget"]), strict=True))
+
+        def loss(weights: Tree, batch: Samples) -> tuple[Array, Metrics]:
+            critic_loss = rules.critic_loss(settings, batch, networks.value(weights["critic"], batch.observation))
+            total = settings.value_coefficient * critic_loss
+            if "actor" not in weights:
+                return total, {}
+            if settings.normalize_advantages == "minibatch":
+                batch = batch._replace(advantage=standardise(batch.advantage))
+            log_prob, entropy = networks.log_prob_and_entropy(weights["actor"], batch.observation, batch.action)
+            actor_loss = rules.actor_loss(settings, batch, log_prob)
+            change = log_prob - batch.log_prob
+            kl = jnp.mean(jnp.expm1(change) - change)
+            metrics = {"actor_loss": actor_loss, "critic_loss": critic_loss, "entropy": entropy, "kl": kl}
+            return total + actor_loss - settings.entropy_coefficient * entropy, metrics
+
+        def descend(trainees: Tree, index: Array) -> tuple[Tree, Metrics]:
+            weights = {name: trainee["weights"] for name, trainee in trainees.items()}
+            gradient, metrics = jax.grad(loss, has_aux=True)(weights, minibatch(index))
+            gradient = optimiser.clip_norm(gradient, settings.max_grad_norm)
+            epsilon = settings.adam_epsilon
+            return {
+                name: optimiser.adam(old, gradient[name], rates[name], epsilon) for name, old in trainees.items()
+            }, metrics
+
+        def train_both(progress: Tree) -> Tree:
+            trainees, metrics = descend(progress["trainees"], progress["steps"])
+            going = jnp.bool(True) if settings.target_kl is None else metrics["kl"] <= 1.5 * settings.target_kl
+            if settings.target_kl is not None:
+                trainees["actor"] = jax.tree.map(
+                    lambda new, old: jnp.where(going, new, old), trainees["actor"], progress["trainees"]["actor"]
+                )
+            sums = jax.tree.map(jnp.add, progress["sums"], metrics)
+            return {"trainees": trainees, "steps": progress["steps"] + 1, "going": going, "sums": sums}
+
+        start = {
+            "trainees": {name: state[name] for name in rates},
+            "steps": jnp.int32(0),
+            "going": jnp.bool(True),
+            "sums": dict.fromkeys(("actor_loss", "critic_loss", "entropy", "kl"), jnp.float32(0)),
+        }
+        both = jax.lax.while_loop(
+            lambda so_far: so_far["going"] & (so_far["steps"] < settings.epochs * count), train_both, start
+        )
+        trainees = both["trainees"]
+        if settings.value_epochs or settings.target_kl is not None:
+            last = (settings.value_epochs or settings.epochs) * count
+            critic = {"critic": trainees["critic"]}
+            trainees |= jax.lax.fori_loop(both["steps"], last, lambda index, critic: descend(critic, index)[0], critic)
+
+        metrics = {name: total / both["steps"] for name, total in both["sums"].items()}
+        metrics |= {"value": samples.value.mean(), "actor_steps": jnp.float32(both["steps"] - ~both["going"])}
+        # Only now, so that learning saw the observations as acting did.
+        normaliser = moments.update_normaliser(state["normaliser"], spaces, rollout.observation)
+        return state | trainees | {"normaliser": normaliser, "reward_scaler": scaler, "metrics": metrics}, memory
+
+    def policy(state: Tree) -> dict[str, Array]:
+        return state["actor"]["weights"] | moments.normaliser_weights(state)
+
+    return Agent(actor, init, policy, learn, metrics=METRICS)

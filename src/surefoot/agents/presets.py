@@ -1,0 +1,99 @@
+"""Named values for the settings: ours, and those of the two comparison papers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Preset:
+    values: Values
+    discrete: Values = field(default_factory=dict)  # laid over `values` when actions are discrete
+
+
+_DDPG = {"critics": 1, "policy_delay": 1, "target_noise": 0.0}
+
+_ON_POLICY = {
+    "hidden": (64, 64),
+    "activation": "tanh",
+    "orthogonal_init": True,
+    "adam_epsilon": 1e-5,
+    "anneal_learning_rate": True,
+    "normalize_observations": True,
+    "normalize_rewards": True,
+    "reward_clip": 10.0,
+    "max_grad_norm": 0.5,
+}
+_OFF_POLICY = {"learning_rate": 1e-3, "warmup": 1000}
+
+DEFAULT = {
+    "random": Preset({}),
+    "vpg": Preset(
+        {**_ON_POLICY, "rollout_steps": 1000, "learning_rate": 3e-3, "value_epochs": 20, "initial_log_std": -0.5}
+    ),
+    "ppo": Preset(
+        {**_ON_POLICY, "batch_size": 64, "epochs": 10, "normalize_advantages": "minibatch", "initial_log_std": -0.5}
+    ),
+    "ddpg": Preset({**_OFF_POLICY, **_DDPG}),
+    "td3": Preset({**_OFF_POLICY, "policy_delay": 2}),
+    "sac": Preset(_OFF_POLICY),
+}
+
+# Hassan, "Comparing Deep Reinforcement Learning Algorithms for Continuous Locomotion Control in MuJoCo".
+# The paper has no VPG or DDPG: they take the values of their nearest relatives.
+_HASSAN = {"eval_every": 10_000, "eval_episodes": 10}
+_HASSAN_ON_POLICY = {
+    **_HASSAN,
+    "activation": "tanh",
+    "orthogonal_init": True,
+    "learning_rate": 1e-4,
+    "adam_epsilon": 1e-5,
+    "anneal_learning_rate": True,
+    "normalize_advantages": "minibatch",
+    "normalize_rewards": True,
+    "reward_clip": 10.0,
+    "max_grad_norm": 0.5,
+}
+
+HASSAN = {
+    "random": Preset(_HASSAN),
+    "vpg": Preset({**_HASSAN_ON_POLICY, "value_epochs": 10}),
+    "ppo": Preset({**_HASSAN_ON_POLICY, "batch_size": 64, "epochs": 10, "clip_value": True}),
+    "ddpg": Preset({**_HASSAN, "warmup": 25_000, **_DDPG}),
+    "td3": Preset({**_HASSAN, "warmup": 25_000, "policy_delay": 2}),
+    "sac": Preset({**_HASSAN, "warmup": 5000}),
+}
+
+# Zhao and Pohland, "How do Different Reinforcement Learning Optimization Models Perform in Robotic Tasks?",
+# on the defaults of OpenAI's Spinning Up. A row of train.csv is one of its epochs.
+_SPINNING_UP = {"max_episode_steps": 1000, "log_every": 4000}
+_SPINNING_UP_ON_POLICY = {
+    **_SPINNING_UP,
+    "activation": "tanh",
+    "rollout_steps": 4000,
+    "critic_learning_rate": 1e-3,
+    "value_epochs": 80,
+    "gae_lambda": 0.97,
+    "value_target": "reward_to_go",
+    "initial_log_std": -0.5,
+}
+_SPINNING_UP_OFF_POLICY = {
+    **_SPINNING_UP,
+    "learning_rate": 1e-3,
+    "batch_size": 100,
+    "warmup": 10_000,
+    "learning_starts": 100,
+    "update_every": 50,
+}
+
+SPINNING_UP = {
+    "random": Preset(_SPINNING_UP),
+    "vpg": Preset(_SPINNING_UP_ON_POLICY),
+    "ppo": Preset({**_SPINNING_UP_ON_POLICY, "epochs": 80, "target_kl": 0.01}),
+    "ddpg": Preset({**_SPINNING_UP_OFF_POLICY, **_DDPG}),
+    "td3": Preset({**_SPINNING_UP_OFF_POLICY, "policy_delay": 2}),
+    "sac": Preset({**_SPINNING_UP_OFF_POLICY, "alpha": 0.2}),
+}
+
+PRESETS = {"default": DEFAULT, "hassan": HASSAN, "spinning-up": SPINNING_UP}

@@ -1,0 +1,48 @@
+"""The `surefoot` command."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+
+from surefoot.cli import runs
+from surefoot.errors import BadInput, WorkFailed, unknown
+
+
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = argparse.ArgumentParser(prog="surefoot", description="Reinforcement learning for robots.")
+    parser.add_argument("--version", action="store_true", help="print the versions of Surefoot and its libraries")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    runs.add_commands(commands)
+    return parser, list(commands.choices)
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser, names = _parser()
+    previous = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        if arguments and not arguments[0].startswith("-") and arguments[0] not in names:
+            raise unknown("command", arguments[0], names)
+        options = parser.parse_args(arguments)
+        if options.version:
+            from surefoot.machine import versions
+
+            print(", ".join(f"{name} {number}" for name, number in versions().items()))
+        elif "command" in options:
+            return options.command(options) or 0
+        else:
+            parser.print_help()
+        return 0
+    except (BadInput, WorkFailed) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 1
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from the last checkpoint.", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,35 @@
+"""Options and output that several commands have."""
+
+import argparse
+import json
+from collections.abc import Callable
+from typing import Any
+
+Commands = Any  # argparse gives the result of `add_subparsers` no public name
+
+ENV_HELP = "a Gymnasium id, module:factory or file.py:factory"
+
+
+def add_command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None], epilog: str | None = None
+) -> argparse.ArgumentParser:
+    """A command that `run` carries out and its docstring describes."""
+    parser = commands.add_parser(
+        name,
+        help=run.__doc__,
+        description=run.__doc__,
+        epilog=epilog,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(command=run)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def add_assignments(parser: argparse.ArgumentParser, option: str, meaning: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar="KEY=VALUE", help=f"{meaning}; repeatable")
+
+
+def show(options: argparse.Namespace, result: dict[str, Any], text: str) -> None:
+    print(json.dumps(result, default=str) if options.json else text)

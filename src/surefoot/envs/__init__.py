@@ -1,0 +1,1 @@
+"""Gymnasium behind one small interface: spaces, masks, batches and the ends of episodes."""

@@ -1,0 +1,24 @@
+"""The two errors that users see without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(ValueError):
+    """Something that the user gave is wrong, and nothing was changed. Exit status 2."""
+
+
+class WorkFailed(RuntimeError):
+    """The input was sound, but the work could not be finished. Exit status 1."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> BadInput:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    spellings = {candidate.lower(): candidate for candidate in known}
+    nearest = get_close_matches(str(name).lower(), spellings, n=1)
+    message = f"Unknown {kind} {name!r}."
+    if nearest:
+        return BadInput(f"{message} Did you mean {spellings[nearest[0]]!r}?")
+    if len(spellings) <= 60:
+        return BadInput(f"{message} Choose from: {', '.join(spellings.values())}.")
+    return BadInput(message)

@@ -1,0 +1,49 @@
+"""JSON records that carry a format number."""
+
+import errno
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from surefoot.errors import BadInput
+from surefoot.files import atomic
+from surefoot.values import checked
+
+T = TypeVar("T")
+
+FORMAT = 1
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def damaged(path: Path, reason: object) -> BadInput:
+    return BadInput(f"{path} is damaged or is not a Surefoot file: {reason}")
+
+
+def encode(record: Any, indent: int | None = None) -> str:
+    """A dataclass as JSON, led by the format number."""
+    return json.dumps({"format": FORMAT, **asdict(record)}, indent=indent)
+
+
+def decode(kind: type[T], text: str | bytes, path: Path) -> T:
+    """The dataclass that `encode` wrote into the file at `path`."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise damaged(path, error) from None
+    if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+        raise damaged(path, "it has no format number.")
+    if data["format"] > FORMAT:
+        raise BadInput(f"{path} has format {data['format']}, and this Surefoot reads up to {FORMAT}. Upgrade Surefoot.")
+    return checked(kind, data, f"{path} is damaged")
+
+
+def write(path: Path, record: Any) -> None:
+    atomic.write(path, encode(record, indent=2) + "\n")
+
+
+def read(kind: type[T], path: Path) -> T:
+    try:
+        return decode(kind, path.read_bytes(), path)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,0 +1,46 @@
+"""What this machine is and has."""
+
+import platform
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+
+@cache
+def _cpuinfo() -> dict[str, str]:
+    with suppress(OSError):
+        lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+        return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    return {}
+
+
+def processor() -> str:
+    return _cpuinfo().get("model name") or platform.processor() or platform.machine()
+
+
+def instructions() -> list[str]:
+    return _cpuinfo().get("flags", "").split()
+
+
+def has_fast_bfloat16() -> bool:
+    """Whether the processor multiplies bfloat16 natively, and this JAX makes use of it."""
+    release = tuple(map(int, versions()["jax"].split(".")[:2]))
+    return "avx512_bf16" in instructions() and release >= (0, 11)
+
+
+def memory() -> int:
+    """The bytes that this process may use: the machine's, or its container's limit."""
+    limits = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = ("surefoot", "jax", "numpy", "gymnasium", "mujoco")
+    return {"python": platform.python_version(), **{name: version(name) for name in libraries}}

@@ -1,0 +1,1 @@
+"""Acting, written once to the Array API standard: JAX, NumPy and ONNX all run this code."""

@@ -1,0 +1,133 @@
+"""Measuring a policy on episodes of its own."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+import numpy as np
+
+from surefoot import seeds
+from surefoot.agents import catalogue
+from surefoot.agents.settings import Settings
+from surefoot.envs import source as sources
+from surefoot.envs.batch import open_envs
+from surefoot.envs.description import Description, describe
+from surefoot.envs.interface import Episode
+from surefoot.envs.source import EnvLike, EnvSource
+from surefoot.errors import BadInput
+from surefoot.policies.actor import Actor
+from surefoot.policies.networks import Weights
+from surefoot.policies.policy import Policy, load, locate
+
+
+def safety_limit(settings: Settings, description: Description) -> int | None:
+    """The length at which evaluation gives up on an episode, if nothing else would end it."""
+    return None if settings.max_episode_steps or description.time_limit else settings.eval_max_steps
+
+
+class Evaluator:
+    """Plays in rounds of one episode an env, so that short episodes count no more than long ones."""
+
+    def __init__(self, source: EnvSource, description: Description, settings: Settings, subprocesses: bool) -> None:
+        self._episodes = settings.eval_episodes or 1
+        self._count = description.native_batch or min(settings.num_envs, self._episodes)
+        self._limit = settings.max_episode_steps or safety_limit(settings, description)
+        self._envs = open_envs(
+            source,
+            description,
+            self._count,
+            limit=self._limit,
+            info_keys=settings.info_keys,
+            subprocesses=subprocesses,
+            once=True,
+        )
+
+    def play(self, actor: Actor, weights: Weights, seed: int, deterministic: bool = True) -> list[Episode]:
+        random = np.random.default_rng(seed)
+        episodes: list[Episode] = []
+        for first in range(0, self._episodes, self._count):
+            wanted = min(self._count, self._episodes - first)
+            rows = self._envs.reset([seeds.derive(seed, first + index) for index in range(self._count)])
+            ended: dict[int, Episode] = {}
+            rewards = []
+            while len(ended) < wanted and len(rewards) != self._limit:
+                step = self._envs.step(actor.act(weights, rows, random, deterministic))
+                rows = step.observation
+                rewards.append(step.reward)
+                ended = {index: episode for index, episode in enumerate(step.episode[:wanted]) if episode} | ended
+            totals = np.sum(rewards, axis=0).tolist()  # a vector env cannot be told to cut its episodes off
+            episodes += [ended.get(index) or Episode(totals[index], len(rewards), {}) for index in range(wanted)]
+        return episodes
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`std` is the sample deviation over episodes, and `info` holds the means of logged info keys."""
+
+    policy: Path
+    step: int
+    env: str
+    mean: float
+    std: float | None
+    returns: list[float]
+    lengths: list[int]
+    info: dict[str, float]
+    cut_off: int  # episodes that were given up on
+
+
+def info_means(episodes: list[Episode]) -> dict[str, float]:
+    keys = dict.fromkeys(key for episode in episodes for key in episode.info)
+    return {key: fmean(episode.info[key] for episode in episodes if key in episode.info) for key in keys}
+
+
+def evaluate(
+    run: str | os.PathLike[str],
+    env: EnvLike | None = None,
+    *,
+    episodes: int | str = 10,
+    seed: int = 0,
+    env_args: Mapping[str, Any] | None = None,
+    best: bool = False,
+    deterministic: bool = True,
+) -> Evaluation:
+    """Play the policy of a run folder or policy file. `env_args` are laid over those that it trained with."""
+    file = locate(run, best)
+    policy = load(file)
+    values = {
+        "eval_episodes": episodes,
+        "max_episode_steps": policy.origin.max_episode_steps,
+        "info_keys": policy.origin.info_keys,
+    }
+    settings = catalogue.find("random").check(values)
+    source = _source_for(policy, env, env_args or {})
+    description = describe(source)
+    if description.spaces != policy.actor.spaces:
+        raise BadInput(
+            f"{source.name} has other observations or actions than {policy.origin.env}, which the policy knows."
+        )
+    with closing(Evaluator(source, description, settings, subprocesses=False)) as evaluator:
+        played = evaluator.play(policy.actor, policy.weights, seeds.derive(seed, "test", bits=62), deterministic)
+    returns, lengths = [episode.reward for episode in played], [episode.length for episode in played]
+    spread = stdev(returns) if len(returns) > 1 else None
+    cut_off = sum(length == safety_limit(settings, description) for length in lengths)
+    return Evaluation(
+        file, policy.origin.step, source.name, fmean(returns), spread, returns, lengths, info_means(played), cut_off
+    )
+
+
+def _source_for(policy: Policy, env: EnvLike | None, arguments: Mapping[str, Any]) -> EnvSource:
+    origin = policy.origin
+    if env is None and ":" in origin.env:
+        raise BadInput(
+            f"This policy learned on your own env, {origin.env}. A stored file never causes code to run, "
+            f"so name it again: --env {origin.env}"
+        )
+    same = env is None or sources.find(env).name == origin.env
+    return sources.find(env or origin.env, {**(origin.env_args if same else {}), **arguments})

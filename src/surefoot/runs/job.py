@@ -1,0 +1,223 @@
+"""From what the user asked for to a run that is checked and ready: new, resumed or extended."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from math import ceil, isqrt
+from pathlib import Path
+from typing import Any
+
+from surefoot import machine, seeds
+from surefoot.agents import catalogue
+from surefoot.agents.settings import MOST_STEPS, Settings
+from surefoot.envs import source as sources
+from surefoot.envs.description import Description, describe
+from surefoot.envs.source import EnvLike, EnvSource
+from surefoot.errors import BadInput
+from surefoot.files import records
+from surefoot.files.run import CHECKPOINT, EVAL_LOG, RECORD, TRAIN_LOG, Extension, RunRecord
+from surefoot.policies.policy import BEST, LAST
+from surefoot.values import parse_count, spell
+
+DEFAULT_STEPS = 1_000_000
+_USUAL_TIME_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a process needs to advance one run."""
+
+    folder: Path
+    record: RunRecord
+    settings: Settings
+    source: EnvSource
+    description: Description
+
+    @property
+    def replay_bytes(self) -> int:
+        rows, finals = self.settings.replay_shape(self.record.steps)
+        spaces = self.description.spaces
+        return 4 * (rows * self.settings.num_envs * (spaces.width + spaces.actions.width + 2) + finals * spaces.width)
+
+
+def prepare(
+    algorithm: str,
+    env: EnvLike,
+    *,
+    steps: int | float | str | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    overrides: Mapping[str, Any],
+    env_args: Mapping[str, Any] | None = None,
+    out: Path | None = None,
+) -> Job:
+    """Check everything and write nothing. What is not given comes from the run in `out`, or the defaults."""
+    method = catalogue.find(algorithm)
+    method.resolve(preset or "default", overrides, discrete=False)
+    budget = None if steps is None else parse_steps(steps)
+    seed = None if seed is None else parse_count(seed, "The seed")
+    source = sources.find(env, env_args)
+    folder = out or _default_folder(method.name, source, seed or 0, preset or "default", overrides)
+    stored = read_record(folder)
+    if stored and not env_args:
+        source = replace(source, arguments=stored.env_args if stored.env == source.name else {})
+    description = describe(source)
+    if stored:
+        job = resume(folder, stored, source, description, method.name, budget, seed, preset, overrides)
+    else:
+        job = new(
+            folder, source, description, method.name, budget or DEFAULT_STEPS, seed or 0, preset or "default", overrides
+        )
+    check_memory(job)
+    return job
+
+
+def parse_steps(steps: object) -> int:
+    budget = parse_count(steps, "The number of steps")
+    if not 1 <= budget <= MOST_STEPS:
+        raise BadInput(f"The number of steps must be from 1 to {MOST_STEPS:,}; got {budget:,}.")
+    return budget
+
+
+def slug(name: str) -> str:
+    """`name` as part of a file's name."""
+    return re.sub(r"[^A-Za-z0-9_=+-]+", "_", name).strip("_-")[:60] or "_"
+
+
+def _default_folder(algorithm: str, source: EnvSource, seed: int, preset: str, overrides: Mapping[str, Any]) -> Path:
+    parts = [algorithm, slug(source.name), *([preset] if preset != "default" else []), f"seed{seed}"]
+    if overrides or source.arguments:
+        parts.append(
+            f"{seeds.derive(0, json.dumps([overrides, source.arguments], sort_keys=True, default=str), bits=24):06x}"
+        )
+    return Path("runs", "-".join(parts))
+
+
+def read_record(folder: Path) -> RunRecord | None:
+    """The run in `folder`, or None if a new one can be written there without loss."""
+    if (folder / RECORD).exists():
+        return records.read(RunRecord, folder / RECORD)
+    for path in (folder, *folder.parents):
+        if path.exists() and not path.is_dir():
+            raise BadInput(f"{path} is a file, so it cannot hold a run.")
+    for name in (EVAL_LOG, TRAIN_LOG, LAST, BEST, CHECKPOINT):
+        if (folder / name).exists():
+            raise BadInput(
+                f"{folder} holds {name} but no {RECORD}, and a run would overwrite it. Choose another folder."
+            )
+    return None
+
+
+def new(
+    folder: Path,
+    source: EnvSource,
+    description: Description,
+    algorithm: str,
+    steps: int,
+    seed: int,
+    preset: str,
+    overrides: Mapping[str, Any],
+) -> Job:
+    method = catalogue.find(algorithm)
+    method.check_actions(description.spaces.actions)
+    if size := description.native_batch:
+        overrides = {"num_envs": size, **overrides}
+    settings = method.resolve(preset, overrides, description.spaces.actions.discrete)
+    if size and (settings.num_envs != size or settings.max_episode_steps):
+        raise BadInput(f"{source.name} is a vector env of {size}: num_envs and max_episode_steps are its own to set.")
+    if settings.precision == "auto":
+        fast = method.learns_in_bfloat16 and machine.has_fast_bfloat16()
+        settings = replace(settings, precision="bfloat16" if fast else "float32")
+    settings = _fit_to_budget(settings, steps, description)
+    record = RunRecord(
+        algorithm=method.name,
+        env=source.name,
+        env_args=_as_stored(source.arguments),
+        env_hash=description.fingerprint,
+        seed=seed,
+        steps=steps,
+        preset=preset,
+        settings=_as_stored(asdict(settings)),
+    )
+    return Job(folder, record, settings, source, description)
+
+
+def _fit_to_budget(settings: Settings, steps: int, description: Description) -> Settings:
+    """Choose what was left open, so that evaluation takes at most a tenth as many steps as training."""
+    longest = min(filter(None, (settings.max_episode_steps, description.time_limit)), default=_USUAL_TIME_LIMIT)
+    affordable = steps // 10 // longest
+    episodes = settings.eval_episodes or (10 if settings.eval_every else min(max(isqrt(affordable // 3), 1), 20))
+    if settings.eval_every is None:
+        evaluations = max(
+            count for count in (1, 2, 4, 5, 10, 20, 25, 50) if count == 1 or count * episodes <= affordable
+        )
+        settings = replace(settings, eval_every=ceil(steps / evaluations), eval_share=settings.eval_share or 0.1)
+    return replace(settings, eval_episodes=episodes, log_every=settings.log_every or max(steps // 100, 100))
+
+
+def resume(
+    folder: Path,
+    stored: RunRecord,
+    source: EnvSource,
+    description: Description,
+    algorithm: str,
+    steps: int | None,
+    seed: int | None,
+    preset: str | None,
+    overrides: Mapping[str, Any],
+) -> Job:
+    method = catalogue.find(stored.algorithm)
+    asked = {
+        "algorithm": algorithm,
+        "env": source.name,
+        "env_args": _as_stored(source.arguments),
+        "seed": seed,
+        "preset": preset,
+    }
+    pairs = [(name, getattr(stored, name), value) for name, value in asked.items() if value is not None]
+    settings = method.check(stored.settings)
+    if algorithm == stored.algorithm:
+        wanted = method.check({**stored.settings, **overrides})
+        settings = replace(settings, subprocesses=wanted.subprocesses)  # changes no result
+        pairs += [
+            (name, getattr(settings, name), getattr(wanted, name)) for name in overrides if not _left_open(wanted, name)
+        ]
+    differences = [f"{name} is {spell(old)} there and {spell(now)} here" for name, old, now in pairs if old != now]
+    if source.name == stored.env and description.fingerprint != stored.env_hash:
+        differences.append("the env's code has been edited since")
+    if steps is not None and steps < stored.steps:
+        differences.append(f"steps is {stored.steps} there and {steps} here, and a budget can only grow")
+    if differences:
+        raise BadInput(f"{folder} holds a different run: {'; '.join(differences)}. Choose another folder with --out.")
+    if steps is not None and steps > stored.steps:
+        stored = replace(stored, steps=steps, extensions=(*stored.extensions, Extension(stored.step, stored.steps)))
+    return Job(folder, stored, settings, source, description)
+
+
+def _left_open(settings: Settings, name: str) -> bool:
+    """Whether this value asks for a choice, which the stored run has already made."""
+    chosen = ("precision", "eval_every", "eval_episodes", "eval_share", "log_every")
+    return name in chosen and getattr(settings, name) in (None, "auto")
+
+
+def _as_stored(values: Mapping[str, Any]) -> dict[str, Any]:
+    return json.loads(json.dumps(values))
+
+
+def check_unchanged(job: Job) -> None:
+    """Another process may have put a run in the folder since `job` was prepared. Call this under the lock."""
+    stored, record = read_record(job.folder), job.record
+    names = ("algorithm", "env", "env_args", "env_hash", "seed", "settings")
+    if stored and (
+        stored.steps > record.steps or any(getattr(stored, name) != getattr(record, name) for name in names)
+    ):
+        raise BadInput(f"Another process has just written a different run to {job.folder}.")
+
+
+def check_memory(job: Job) -> None:
+    if job.replay_bytes > (limit := machine.memory()) * 0.9:
+        raise BadInput(
+            f"The replay buffer needs {job.replay_bytes / 1e9:,.1f} GB, and this machine has {limit / 1e9:,.1f} GB. "
+            "Lower buffer_size."
+        )

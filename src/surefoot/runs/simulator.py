@@ -1,0 +1,123 @@
+"""One run's envs, played with NumPy. On a CPU that picks an action faster than a call into JAX can."""
+
+from contextlib import ExitStack, closing
+from functools import cached_property
+
+import numpy as np
+
+from surefoot import seeds
+from surefoot.agents.interface import Transitions
+from surefoot.envs.batch import SLOW_STEP_SECONDS, open_envs, step_seconds
+from surefoot.envs.interface import Envs, Episode
+from surefoot.errors import BadInput, WorkFailed
+from surefoot.files.tensors import Tensors
+from surefoot.policies.actor import Actor
+from surefoot.policies.networks import Weights
+from surefoot.runs.evaluation import Evaluator
+from surefoot.runs.job import Job
+
+_PAGE = 256  # rows of noise drawn at once
+
+
+class _Explorer:
+    """An actor whose noise depends only on the seed and the time."""
+
+    def __init__(self, actor: Actor, seed: int, envs: int) -> None:
+        self._actor, self._seed, self._envs, self._page = actor, seed, envs, -1
+
+    def act(self, weights: Weights, observation: np.ndarray, row: int) -> np.ndarray:
+        page, line = divmod(row, _PAGE)
+        if page != self._page:
+            random = np.random.default_rng([self._seed, page])
+            self._page, self._noise = page, self._actor.head.noise(random, (_PAGE, self._envs))
+        return self._actor.draw(weights, observation, self._noise[line])
+
+
+class Simulator:
+    def __init__(self, job: Job, actor: Actor, warmup: int) -> None:
+        self._job, self._actor, self._warmup = job, actor, warmup
+        count, seed = job.settings.num_envs, job.record.seed
+        self._random = _Explorer(Actor.random(actor.spaces), seeds.derive(seed, "warmup", bits=64), count)
+        self._trained = _Explorer(actor, seeds.derive(seed, "exploration", bits=64), count)
+        self._open = ExitStack()
+
+    @cached_property
+    def _subprocesses(self) -> bool:
+        job = self._job
+        if job.settings.subprocesses is not None:
+            return job.settings.subprocesses
+        return job.settings.num_envs > 1 and step_seconds(job.source, job.description) > SLOW_STEP_SECONDS
+
+    @cached_property
+    def _envs(self) -> Envs:
+        job, settings = self._job, self._job.settings
+        envs = open_envs(
+            job.source,
+            job.description,
+            settings.num_envs,
+            limit=settings.max_episode_steps,
+            info_keys=settings.info_keys,
+            subprocesses=self._subprocesses,
+        )
+        return self._open.enter_context(closing(envs))
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        job = self._job
+        return self._open.enter_context(
+            closing(Evaluator(job.source, job.description, job.settings, self._subprocesses))
+        )
+
+    def start(self, saved: Tensors | None) -> tuple[np.ndarray, bool]:
+        """The observations, and whether the envs are exactly where `save` left them."""
+        if saved is None:
+            streams = [
+                seeds.derive(self._job.record.seed, "env", index, bits=62)
+                for index in range(self._job.settings.num_envs)
+            ]
+            self._observation, exact = self._envs.reset(streams), True
+        else:
+            self._observation, exact = self._envs.restore(saved)
+        return self._observation, exact
+
+    def collect(self, weights: Weights, step: int, rows: int) -> tuple[Transitions, list[Episode]]:
+        """Step every env `rows` times, starting when the run has taken `step` steps."""
+        count = self._job.settings.num_envs
+        to_env, advance = self._actor.spaces.actions.to_env, self._envs.step
+        observations, actions, results = [self._observation], [], []
+        try:
+            for row in range(step // count, step // count + rows):
+                explorer = self._random if row * count < self._warmup else self._trained
+                action = explorer.act(weights, observations[-1], row)
+                if np.count_nonzero(np.isfinite(action)) < action.size:
+                    raise WorkFailed("The policy gave NaN or infinity in its action. Try a lower learning_rate.")
+                result = advance(to_env(np, action))
+                observations.append(result.observation)
+                actions.append(action)
+                results.append(result)
+        except (BadInput, WorkFailed) as error:
+            raise WorkFailed(f"At step {(row + 1) * count:,}: {error}") from error.__cause__
+        self._observation = observations.pop()
+        _, successor, reward, terminated, truncated, episodes = zip(*results, strict=True)
+        transitions = Transitions(
+            np.array(observations),
+            np.array(actions),
+            np.array(reward, np.float32),
+            np.array(successor),
+            np.array(terminated),
+            np.array(truncated),
+        )
+        return transitions, [episode for ended in episodes for episode in ended if episode]
+
+    def evaluate(self, weights: Weights, step: int) -> list[Episode]:
+        seed = seeds.derive(self._job.record.seed, "evaluation", step, bits=62)
+        try:
+            return self._evaluator.play(self._actor, weights, seed)
+        except (BadInput, WorkFailed) as error:
+            raise WorkFailed(f"In the evaluation at step {step:,}: {error}") from error.__cause__
+
+    def save(self) -> Tensors:
+        return self._envs.save()
+
+    def close(self) -> None:
+        self._open.close()

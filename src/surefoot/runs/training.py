@@ -1,0 +1,58 @@
+"""Training one run."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from surefoot.envs.source import EnvLike
+from surefoot.runs import interrupts
+from surefoot.runs.events import Evaluated, Failed
+from surefoot.runs.folder import Run
+from surefoot.runs.job import prepare
+from surefoot.runs.progress import Display
+
+
+def train(
+    algorithm: str,
+    env: EnvLike,
+    *,
+    steps: int | float | str | None = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    env_args: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    callback: Callable[[Evaluated], bool | None] | None = None,
+    **more_settings: Any,
+) -> Run:
+    """Train until the budget is spent, going on from the run in `out` if there is one.
+
+    `env` is a Gymnasium id, `module:factory`, `file.py:factory` or a function that makes the env.
+    Settings can be given as a table or as keywords. `callback` sees each evaluation, and stops the run,
+    resumably, by returning True. The defaults are 1M steps, seed 0, the `default` preset, and a folder
+    under `runs`.
+    """
+    overrides = {**(settings or {}), **more_settings}
+    folder = None if out is None else Path(out).expanduser()
+    job = prepare(
+        algorithm, env, steps=steps, seed=seed, preset=preset, overrides=overrides, env_args=env_args, out=folder
+    )
+
+    from surefoot.runs.loop import advance  # after the checks, so that a mistake is reported without waiting for JAX
+
+    enough = False
+    with (
+        interrupts.deferred() as interrupted,
+        closing(Display(job, quiet=not progress)) as display,
+        closing(advance([job], stop=lambda: enough or interrupted())) as events,
+    ):
+        for event in events:
+            if isinstance(event, Failed):
+                raise event.error
+            display.show(event)
+            if callback and isinstance(event, Evaluated) and callback(event):
+                enough = True
+    return Run(job.folder)
