@@ -1,6 +1,8 @@
 """The networks' first weights, and the operations that JAX runs them with."""
 
+from collections.abc import Callable
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -45,6 +47,39 @@ def backend(precision: str) -> Backend:
     return Backend(jnp, _bfloat16_matmul if precision == "bfloat16" else jnp.matmul, _relu)
 
 
+def elementwise(function: Callable[..., Any], *arrays: Array) -> Any:
+    """`function` on arrays of one shape, flattened and fenced off.
+
+    XLA's CPU compiler vectorises only the last axis, and an action's few values are too short for that.
+    """
+    flat = function(*jax.lax.optimization_barrier([array.ravel() for array in arrays]))
+    return jax.tree.map(lambda result: result.reshape(arrays[0].shape), jax.lax.optimization_barrier(flat))
+
+
+class Joined(NamedTuple):
+    """A network's input in two parts side by side, so that a gradient through one costs nothing for the other."""
+
+    left: Array
+    right: Array
+
+    def __matmul__(self, weight: Array) -> Array:
+        return _joined_matmul(self.left, self.right, weight)
+
+
+@jax.custom_vjp
+def _joined_matmul(left: Array, right: Array, weight: Array) -> Array:
+    return jnp.concat([left, right], axis=-1) @ weight
+
+
+def _joined_backward(inputs: tuple[Array, Array, Array], gradient: Array) -> tuple[Array, Array, Array]:
+    left, right, weight = inputs
+    upper, lower = jnp.split(weight, [left.shape[-1]])
+    return gradient @ upper.T, gradient @ lower.T, jnp.concat([left, right], axis=-1).T @ gradient
+
+
+_joined_matmul.defvjp(lambda *inputs: (_joined_matmul(*inputs), inputs), _joined_backward)
+
+
 @jax.custom_jvp
 def _relu(values: Array) -> Array:
     return jnp.maximum(values, 0)
@@ -65,13 +100,9 @@ def _bfloat16_matmul(values: Array, weight: Array) -> Array:
     return _product("bi,io->bo", values, weight)
 
 
-def _forward(values: Array, weight: Array) -> tuple[Array, tuple[Array, Array]]:
-    return _bfloat16_matmul(values, weight), (values, weight)
-
-
-def _backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+def _bfloat16_backward(inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     values, weight = inputs
     return _product("bo,io->bi", gradient, weight), _product("bi,bo->io", values, gradient)
 
 
-_bfloat16_matmul.defvjp(_forward, _backward)
+_bfloat16_matmul.defvjp(lambda *inputs: (_bfloat16_matmul(*inputs), inputs), _bfloat16_backward)

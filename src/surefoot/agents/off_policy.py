@@ -35,7 +35,7 @@ class Networks:
         inputs = encode(jnp, self.actor.spaces, self.normaliser, observation)
         discrete = self.actor.spaces.actions.discrete
         if action is not None and not discrete:
-            inputs = jnp.concat([inputs, action], axis=-1)
+            inputs = layers.Joined(inputs, action)
         values = [mlp(self.backend, self.actor.activation, critic, inputs) for critic in critics.values()]
         if action is not None:
             values = [select(value, action[:, 0]) if discrete else value[:, 0] for value in values]
@@ -68,6 +68,7 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
     backend = layers.backend(structure.precision)
     starts = structure.warmup if structure.learning_starts is None else structure.learning_starts
     stride = structure.period * structure.num_envs
+    ring = replay.Replay(spaces, structure.num_envs)
 
     def init(settings: S, random: np.random.Generator) -> Tree:
         actions = spaces.actions
@@ -91,7 +92,7 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
 
     def observe(state: Tree, memory: Tree, new: Transitions, step: Array) -> tuple[Tree, Tree]:
         normaliser = moments.update_normaliser(state["normaliser"], spaces, new.observation)
-        return state | {"normaliser": normaliser}, replay.insert(memory, new, step // structure.num_envs)
+        return state | {"normaliser": normaliser}, ring.insert(memory, new, step // structure.num_envs)
 
     def learn(state: Tree, memory: Tree, new: Transitions, step: Array) -> tuple[Tree, Tree]:
         state, memory = observe(state, memory, new, step)
@@ -122,7 +123,7 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
         def update(index: Array, state: Tree) -> Tree:
             number = (step // stride * structure.updates + index).astype(jnp.uint32)
             bits, noise = _randomness(state["key"], number, structure.batch_size, spaces.actions.width)
-            batch = replay.sample(memory, bits, step // structure.num_envs, structure.n_step, settings.gamma)
+            batch = ring.sample(memory, bits, step // structure.num_envs, structure.n_step, settings.gamma)
             state = update_critics(state, batch, noise[0])
             if structure.policy_delay == 1:
                 return update_actor_and_targets(state, batch, noise[1])
@@ -137,7 +138,7 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
         policy,
         learn,
         observe,
-        memory=lambda budget: replay.empty(structure, spaces, budget),
+        memory=lambda budget: ring.empty(*structure.replay_shape(budget)),
         metrics=("critic_loss", "q_value", *rules.actor_metrics),
         warmup=structure.warmup,
         learning_starts=starts,
@@ -146,8 +147,15 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
 
 
 def _randomness(key: Array, number: Array, batch_size: int, width: int) -> tuple[Array, Array]:
-    """For one update: bits that choose the batch, and two sets of noise."""
-    first, second = jax.random.split(jax.random.fold_in(key, number))
-    return jax.random.bits(first, (batch_size,), jnp.uint32), jax.random.normal(
-        second, (2, batch_size, width), jnp.float32
-    )
+    """For one update: bits that choose the batch, and two sets of standard normal noise.
+
+    One draw under a key of its own, since on a CPU each split or draw is a loop that costs tens of microseconds.
+    """
+    own = jax.random.wrap_key_data(key ^ number, impl="threefry2x32")
+    bits = jax.random.bits(own, (1 + 2 * width, batch_size), jnp.uint32)
+    return bits[0], layers.elementwise(_normal, bits[1:].reshape(2, batch_size, width))
+
+
+def _normal(bits: Array) -> Array:
+    uniform = ((bits >> 9).astype(jnp.float32) + 0.5) * 2.0**-22 - 1  # strictly inside (-1, 1)
+    return 2**0.5 * jax.lax.erf_inv(uniform)

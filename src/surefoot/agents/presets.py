@@ -26,6 +26,15 @@ _ON_POLICY = {
     "max_grad_norm": 0.5,
 }
 _OFF_POLICY = {"learning_rate": 1e-3, "warmup": 1000}
+_DISCRETE = {
+    "hidden": (64, 64),
+    "batch_size": 128,
+    "critic_layer_norm": True,
+    "n_step": 3,
+    "update_every": 8,
+    "updates_per_step": 0.5,
+    "anneal_learning_rate": True,
+}
 
 DEFAULT = {
     "random": Preset({}),
@@ -35,9 +44,9 @@ DEFAULT = {
     "ppo": Preset(
         {**_ON_POLICY, "batch_size": 64, "epochs": 10, "normalize_advantages": "minibatch", "initial_log_std": -0.5}
     ),
-    "ddpg": Preset({**_OFF_POLICY, **_DDPG}),
-    "td3": Preset({**_OFF_POLICY, "policy_delay": 2}),
-    "sac": Preset(_OFF_POLICY),
+    "ddpg": Preset({**_OFF_POLICY, **_DDPG}, _DISCRETE),
+    "td3": Preset({**_OFF_POLICY, "policy_delay": 2}, _DISCRETE),
+    "sac": Preset(_OFF_POLICY, _DISCRETE),
 }
 
 # Hassan, "Comparing Deep Reinforcement Learning Algorithms for Continuous Locomotion Control in MuJoCo".

@@ -10,6 +10,7 @@ from math import ceil
 from typing import Any, Literal, Self
 
 MOST_STEPS = 2_000_000_000  # step counters are 32-bit
+_MOST_FINALS = 2**24  # replay keeps their places as float32
 
 
 def setting(default: Any, meaning: str, **limits: float) -> Any:
@@ -126,7 +127,7 @@ class PPOSettings(OnPolicySettings):
 
 @dataclass(frozen=True, kw_only=True)
 class OffPolicySettings(Settings):
-    buffer_size: int = count(1_000_000, "transitions kept for replay")
+    buffer_size: int = count(1_000_000, "transitions kept for replay", 1, 10**9)
     warmup: int = count(5000, "steps of uniformly random actions at the start", 0)
     learning_starts: int | None = count(None, "step of the first update, if not warmup", 0)
     update_every: int = count(1, "steps between rounds of updates", 1, 100_000)
@@ -157,7 +158,7 @@ class OffPolicySettings(Settings):
         least = 2 * self.period * self.num_envs
         enough = max(least, 2 ** (budget + least).bit_length())
         size = max(self.buffer_size, least)
-        return ceil(min(size, enough) / self.num_envs), min(max(size // 16, least), enough)
+        return ceil(min(size, enough) / self.num_envs), min(max(size // 16, least), enough, _MOST_FINALS)
 
 
 @dataclass(frozen=True, kw_only=True)

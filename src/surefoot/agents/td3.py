@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from surefoot.agents import off_policy
 from surefoot.agents.distributions import categorical_entropy, expectation
 from surefoot.agents.interface import Agent, Metrics, Tree
+from surefoot.agents.layers import elementwise
 from surefoot.agents.off_policy import Networks
 from surefoot.agents.settings import TD3Settings
 from surefoot.policies.actor import Actor
@@ -23,7 +24,7 @@ def next_value(
     if networks.actor.spaces.actions.discrete:
         return expectation(outputs, networks.q_values(critics, successor).min(0))
     smoothing = jnp.clip(settings.target_noise * noise, -settings.target_noise_clip, settings.target_noise_clip)
-    return networks.q_values(critics, successor, jnp.clip(jnp.tanh(outputs) + smoothing, -1, 1)).min(0)
+    return networks.q_values(critics, successor, jnp.clip(elementwise(jnp.tanh, outputs) + smoothing, -1, 1)).min(0)
 
 
 def actor_loss(
@@ -32,7 +33,7 @@ def actor_loss(
     outputs = networks.outputs(actor, observation)
     first = {"0": critics["0"]}
     if not networks.actor.spaces.actions.discrete:
-        loss = -networks.q_values(first, observation, jnp.tanh(outputs)).mean()
+        loss = -networks.q_values(first, observation, elementwise(jnp.tanh, outputs)).mean()
         return loss, {"actor_loss": loss}
     values = networks.q_values(first, observation)[0]
     # A softmax that only climbs Q saturates and can no longer change its mind. The entropy prevents that,

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
-from math import prod
 from typing import Any, NamedTuple
 
 import jax
@@ -13,23 +11,65 @@ import platformdirs
 
 from surefoot import machine, seeds
 from surefoot.agents import catalogue
-from surefoot.agents.interface import Advance, Agent, Transitions, Tree
+from surefoot.agents.interface import Advance, Transitions, Tree
 from surefoot.agents.settings import Settings
 from surefoot.errors import BadInput
 from surefoot.files.tensors import Tensors
 from surefoot.policies.spaces import Array, Spaces
+from surefoot.runs.bundle import Buffers, Bundle
 from surefoot.runs.checkpoint import cut, join
 from surefoot.runs.job import Job
 
+_SMALL = 4096  # values in an array that is cheaper to copy than to pass
+# Together they save 2 to 4% of an update on one core.
+_COMPILER_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+}
 
-class Program(NamedTuple):
-    """An agent's compiled functions. A report is the actor's weights and then the metrics, in one vector."""
 
-    agent: Agent
-    learn: Callable[..., Any]  # as the agent's, and also returns the report
-    observe: Callable[..., Any]
-    report: Callable[[Tree], Array]
-    memory: Callable[[int], Tree]
+class Program:
+    """An agent's compiled functions. They take and give bundles, with a leading axis if `grouped`."""
+
+    def __init__(self, algorithm: str, structure: Settings, spaces: Spaces, grouped: bool) -> None:
+        _configure_jax()
+        self.agent = catalogue.find(algorithm).build(structure, spaces)
+        self._grouped = grouped
+        example = self.agent.start(structure, 0, 1)
+        self.states = Bundle(example, _SMALL)
+        self.reports = Bundle(jax.eval_shape(self._report, example))
+        self.learn, self.observe = self._compile(self.agent.learn), self._compile(self.agent.observe)
+        self.memory = jax.jit(self.agent.memory, static_argnums=0)
+
+        def report(state: Buffers) -> Array:
+            return self.reports.pack(jnp, self._report(self.states.unpack(state)))[0]
+
+        self.report = jax.jit(jax.vmap(report) if grouped else report)
+
+    def _report(self, state: Tree) -> tuple[Tree, Array]:
+        return self.agent.policy(state), jnp.array([state["metrics"][name] for name in self.agent.metrics], jnp.float32)
+
+    def _compile(self, advance: Advance) -> Callable[[Buffers, Tree, Array, Array], tuple[Buffers, Tree, Array]]:
+        def call(buffers: Buffers, memory: Tree, lines: Array, step: Array) -> tuple[Buffers, Tree, Array]:
+            transitions = _from_lines(lines, self.agent.actor.spaces)
+            state, memory = advance(self.states.unpack(buffers), memory, transitions, step)
+            return self.states.pack(jnp, state), memory, self.reports.pack(jnp, self._report(state))[0]
+
+        # The step is shared, so that a condition on it runs one branch.
+        function = jax.vmap(call, (0, 0, 0, None)) if self._grouped else call
+        return jax.jit(function, donate_argnums=(0, 1), compiler_options=_COMPILER_OPTIONS)
+
+
+def _to_lines(block: Transitions) -> np.ndarray:
+    """One array, since each goes to the device on its own."""
+    return np.concatenate([part if part.ndim == 3 else part[..., None] for part in block], axis=-1)
+
+
+def _from_lines(lines: Array, spaces: Spaces) -> Transitions:
+    observation, action, reward, successor = jnp.split(
+        lines[..., :-2], np.cumsum([spaces.width, spaces.actions.width, 1]), -1
+    )
+    return Transitions(observation, action, reward[..., 0], successor, lines[..., -2] > 0, lines[..., -1] > 0)
 
 
 @cache
@@ -44,27 +84,7 @@ def _configure_jax() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-@lru_cache(32)
-def compile_agent(algorithm: str, structure: Settings, spaces: Spaces, grouped: bool) -> Program:
-    _configure_jax()
-    agent = catalogue.find(algorithm).build(structure, spaces)
-
-    def report(state: Tree) -> Array:
-        parts = [*jax.tree.leaves(agent.policy(state)), *(state["metrics"][name] for name in agent.metrics)]
-        return jnp.concat([jnp.zeros(0, jnp.float32), *map(jnp.ravel, parts)])
-
-    def compiled(advance: Advance) -> Callable[..., Any]:
-        def reporting(state: Tree, memory: Tree, transitions: Transitions, step: Array) -> tuple[Tree, Tree, Array]:
-            state, memory = advance(state, memory, transitions, step)
-            return state, memory, report(state)
-
-        # The step is shared, so that a condition on it runs one branch.
-        return jax.jit(jax.vmap(reporting, (0, 0, 0, None)) if grouped else reporting, donate_argnums=(0, 1))
-
-    reporter = jax.jit(jax.vmap(report) if grouped else report)
-    return Program(
-        agent, compiled(agent.learn), compiled(agent.observe), reporter, jax.jit(agent.memory, static_argnums=0)
-    )
+compile_agent = lru_cache(32)(Program)
 
 
 def program_for(job: Job, grouped: bool = False) -> Program:
@@ -75,7 +95,7 @@ def _name(path: Any) -> str:
     return "/".join(part.key for part in path)
 
 
-def _to_device(tree: Tree) -> Tree:
+def _to_device(tree: Buffers) -> Buffers:
     return jax.device_put(jax.tree.map(np.array, tree), may_alias=False)
 
 
@@ -114,7 +134,10 @@ def recall(job: Job, state: Tree, experience: Iterable[tuple[int, Transitions]])
             now += length
             step = np.int32(now * settings.num_envs)
             scratch, memory, _ = program.observe(
-                scratch or _to_device(state), memory, cut(block, start, start + length), step
+                scratch or _to_device(program.states.pack(np, state)),
+                memory,
+                _to_lines(cut(block, start, start + length)),
+                step,
             )
         waiting = [cut(block, whole)]
 
@@ -131,8 +154,8 @@ class Report(NamedTuple):
     """Each run's actor weights and metrics after the update at `step`."""
 
     step: int
-    weights: list[Tensors]
-    metrics: np.ndarray  # [run, metric]
+    weights: Sequence[Tensors]
+    metrics: Sequence[np.ndarray]
 
 
 class Learner:
@@ -140,14 +163,8 @@ class Learner:
         self._grouped = len(jobs) > 1
         self._program = program_for(jobs[0], self._grouped)
         self.agent = self._program.agent
-        self._state = _to_device(self._stack(states, np.stack))
+        self._state = _to_device(self._stack([self._program.states.pack(np, state) for state in states], np.stack))
         self._memory = self._stack(memories, jnp.stack)
-        shapes = dict(sorted(jax.eval_shape(self.agent.policy, states[0]).items()))
-        ends = list(accumulate((prod(leaf.shape) for leaf in shapes.values()), initial=0))
-        self._layout = [
-            (name, slice(*span), leaf.shape) for (name, leaf), span in zip(shapes.items(), pairwise(ends), strict=True)
-        ]
-        self._metrics = slice(ends[-1], None)
         self._latest = step, self._program.report(self._state)
 
     def _stack(self, trees: list[Any], stack: Callable[[Any], Array]) -> Any:
@@ -159,10 +176,8 @@ class Learner:
         If the agent overlaps, that is the one before, which is ready while the device works on this one.
         """
         advance = self._program.learn if step >= self.agent.learning_starts else self._program.observe
-        before = self._latest
-        self._state, self._memory, report = advance(
-            self._state, self._memory, self._stack(blocks, np.stack), np.int32(step)
-        )
+        before, lines = self._latest, self._stack([_to_lines(block) for block in blocks], np.stack)
+        self._state, self._memory, report = advance(self._state, self._memory, lines, np.int32(step))
         self._latest = step, report
         return self._read(*(before if self.agent.overlaps else self._latest))
 
@@ -170,13 +185,11 @@ class Learner:
         return self._read(*self._latest)
 
     def _read(self, step: int, report: Array) -> Report:
-        vectors = np.asarray(report) if self._grouped else np.asarray(report)[None]
-        weights = [{name: vector[span].reshape(shape) for name, span, shape in self._layout} for vector in vectors]
-        return Report(step, weights, vectors[:, self._metrics])
+        vectors = np.asarray(report) if self._grouped else [np.asarray(report)]
+        return Report(step, *zip(*(self._program.reports.unpack((vector,)) for vector in vectors), strict=True))
 
     def tensors(self) -> list[Tensors]:
         """A copy of each run's state."""
-        arrays = {_name(path): np.array(leaf) for path, leaf in jax.tree.leaves_with_path(self._state)}
-        if not self._grouped:
-            return [arrays]
-        return [{name: array[index] for name, array in arrays.items()} for index in range(len(arrays["budget"]))]
+        buffers = tuple(np.array(buffer) for buffer in self._state)
+        states = map(self._program.states.unpack, zip(*buffers, strict=True) if self._grouped else [buffers])
+        return [{_name(path): leaf for path, leaf in jax.tree.leaves_with_path(state)} for state in states]
