@@ -1,6 +1,7 @@
-"""Train once with one library and print its steps a second. Runs in that library's own environment.
+"""Train with one library, in turns. Runs in that library's own environment.
 
 The clock is in the env, so every library is timed alike: its whole loop, after it has compiled.
+It prints a line when it is ready, then takes a turn for each line on stdin and prints the turn's seconds.
 Usage: contestant.py LIBRARY CASE_AS_JSON
 """
 
@@ -8,6 +9,7 @@ import json
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 import gymnasium
 import numpy as np
@@ -22,18 +24,24 @@ class Enough(Exception):
 
 
 class Clock(gymnasium.Wrapper):
-    """Notes when each step of the training env, which is the first to take one, begins."""
+    """Times the training env, which is the first to take a step."""
 
-    times = []  # noqa: RUF012
     owner = None
-    last = 0
+
+    def __init__(self, case):
+        super().__init__(gymnasium.make(case["env"]))
+        self.turn, self.began = case["turn"], time.perf_counter()
+        self.steps = -2 * ROLLOUT if case["algorithm"] == "ppo" else -WARMUP - 150
 
     def step(self, action):
         Clock.owner = Clock.owner or self
         if Clock.owner is self:
-            Clock.times.append(time.perf_counter())
-            if len(Clock.times) > Clock.last:
-                raise Enough
+            if self.steps >= 0 and self.steps % self.turn == 0:
+                print("seconds", time.perf_counter() - self.began, flush=True)
+                if not sys.stdin.readline():
+                    raise Enough
+                self.began = time.perf_counter()
+            self.steps += 1
         return self.env.step(action)
 
 
@@ -84,19 +92,11 @@ def peer_train(library, case, make):
 
 
 def main(library, case):
-    first = 2 * ROLLOUT if case["algorithm"] == "ppo" else WARMUP + 150
-    last = Clock.last = first + case["steps"]
-
-    def make():
-        return Clock(gymnasium.make(case["env"]))
-
-    try:
+    with suppress(Enough):
         if library == "surefoot":
-            surefoot_train(case, make)
+            surefoot_train(case, lambda: Clock(case))
         else:
-            peer_train(library, case, make)
-    except Enough:
-        print(case["steps"] / (Clock.times[last] - Clock.times[first]))
+            peer_train(library, case, lambda: Clock(case))
 
 
 if __name__ == "__main__":

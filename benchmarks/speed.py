@@ -6,9 +6,12 @@ The peers are installed from PyPI into a virtual environment of their own, on fi
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
+import tempfile
 import venv
+from contextlib import ExitStack
 from pathlib import Path
 
 from surefoot import machine
@@ -18,16 +21,10 @@ PEERS = {"sbx": "SBX", "sb3": "SB3"}
 
 
 def case(algorithm, env="HalfCheetah-v5", hidden=256, every=1, eval_every=0):
-    """The timed steps are a whole number of rollouts, of update rounds and of evaluation intervals."""
-    steps = 4 * 2048 if algorithm == "ppo" else 1000 if hidden == 256 else 3000
-    return {
-        "algorithm": algorithm,
-        "env": env,
-        "hidden": [hidden, hidden],
-        "every": every,
-        "eval_every": eval_every,
-        "steps": eval_every or steps,
-    }
+    """A turn is a whole number of rollouts or rounds of updates, and the turns cover one evaluation, if any."""
+    turn, turns = (2048, 5) if algorithm == "ppo" else (100, 12)
+    shape = {"algorithm": algorithm, "env": env, "hidden": [hidden, hidden], "every": every, "eval_every": eval_every}
+    return shape | {"turn": turn, "turns": eval_every // turn or turns}
 
 
 OFF_POLICY = ("sac", "td3", "ddpg")
@@ -52,12 +49,29 @@ def peer_python(folder):
     return python
 
 
-def measure(python, library, settings):
-    command = [python, HERE.resolve() / "contestant.py", library, json.dumps(settings)]
-    result = subprocess.run(command, capture_output=True, text=True, cwd=python.parent)
-    if result.returncode:
-        sys.exit(result.stderr)
-    return float(result.stdout.split()[-1])
+def seconds(process):
+    for line in process.stdout:
+        if line.startswith("seconds"):
+            return float(line.split()[1])
+    sys.exit(f"{process.args[2]} failed; run it alone to see why:\n{shlex.join(map(str, process.args))}")
+
+
+def measure(pythons, settings):
+    """Each library's steps a second. Short turns let a noisy machine slow all of them alike."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        totals = {}
+        for library, python in pythons.items():
+            command = [python, HERE.resolve() / "contestant.py", library, json.dumps(settings)]
+            process = stack.enter_context(subprocess.Popen(command, cwd=folder, text=True, **pipes))
+            seconds(process)
+            totals[process] = 0
+        for _ in range(settings["turns"]):
+            for process in totals:
+                print(file=process.stdin, flush=True)
+                totals[process] += seconds(process)
+    return [settings["turn"] * settings["turns"] / total for total in totals.values()]
 
 
 def peer_versions(python):
@@ -83,8 +97,7 @@ def main():
     columns = ["Case", "Surefoot", *(PEERS[name] for name in peers), *(f"Ratio to {PEERS[name]}" for name in peers)]
     print("|", " | ".join(columns), "|\n|" + "---|" * len(columns))
     for name in options.cases:
-        ours = measure(Path(sys.executable), "surefoot", CASES[name])
-        theirs = [measure(python, peer, CASES[name]) for peer in peers]
+        ours, *theirs = measure({"surefoot": sys.executable} | dict.fromkeys(peers, python), CASES[name])
         cells = [name, *(f"{speed:,.0f}" for speed in (ours, *theirs)), *(f"{ours / speed:.2f}x" for speed in theirs)]
         print("|", " | ".join(cells), "|", flush=True)
 

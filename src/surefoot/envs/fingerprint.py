@@ -30,7 +30,7 @@ def local_files(file: Path, root: Path) -> list[Path]:
     for path in found:
         for module in _imported(path, root):
             for candidate in (module.with_suffix(".py"), module / "__init__.py"):
-                if candidate.is_file() and candidate not in found:
+                if candidate.is_file() and candidate.is_relative_to(root) and candidate not in found:
                     found.append(candidate)
     return found
 

@@ -123,8 +123,7 @@ def _locate(home: str) -> tuple[Path | None, tuple[Path, ...]]:
 
 
 def _search(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
+    sys.path[:] = dict.fromkeys([str(folder), *sys.path])
 
 
 def _make_named(root: Path | None, home: str, attribute: str, version: str, /, **arguments: Any) -> Any:
@@ -147,8 +146,9 @@ def _load(root: Path | None, home: str, version: str) -> ModuleType:
     files = fingerprint.local_files(root / home, root)
     if fingerprint.of_files(files) != version:
         raise BadInput(f"{home} was edited while it was in use.")
-    for name, loaded in list(sys.modules.items()):  # an earlier version's helpers must not serve this one
-        if name != "__main__" and getattr(loaded, "__dict__", {}).get("__file__") in map(str, files):
+    for helper in files[1:]:  # one of this name from an earlier version, or from another folder, must not serve
+        name = ".".join(helper.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+        if fingerprint.is_local(getattr(sys.modules.get(name), "__file__", None) or __file__):
             del sys.modules[name]
     module = sys.modules[f"_env_{version}"] = ModuleType(f"_env_{version}")
     module.__file__ = str(files[0])

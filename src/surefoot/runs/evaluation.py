@@ -1,9 +1,10 @@
 """Measuring a policy on episodes of its own."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -19,8 +20,6 @@ from surefoot.envs.description import Description, describe
 from surefoot.envs.interface import Episode
 from surefoot.envs.source import EnvLike, EnvSource
 from surefoot.errors import BadInput
-from surefoot.policies.actor import Actor
-from surefoot.policies.networks import Weights
 from surefoot.policies.policy import Policy, load, locate
 
 
@@ -29,42 +28,37 @@ def safety_limit(settings: Settings, description: Description) -> int | None:
     return None if settings.max_episode_steps or description.time_limit else settings.eval_max_steps
 
 
-class Evaluator:
-    """Plays in rounds of one episode an env, so that short episodes count no more than long ones."""
-
-    def __init__(self, source: EnvSource, description: Description, settings: Settings, subprocesses: bool) -> None:
-        self._episodes = settings.eval_episodes or 1
-        self._count = description.native_batch or min(settings.num_envs, self._episodes)
-        self._limit = settings.max_episode_steps or safety_limit(settings, description)
-        self._envs = open_envs(
-            source,
-            description,
-            self._count,
-            limit=self._limit,
-            info_keys=settings.info_keys,
-            subprocesses=subprocesses,
-            once=True,
-        )
-
-    def play(self, actor: Actor, weights: Weights, seed: int, deterministic: bool = True) -> list[Episode]:
-        random = np.random.default_rng(seed)
-        episodes: list[Episode] = []
-        for first in range(0, self._episodes, self._count):
-            wanted = min(self._count, self._episodes - first)
-            rows = self._envs.reset([seeds.derive(seed, first + index) for index in range(self._count)])
+def play(
+    source: EnvSource,
+    description: Description,
+    settings: Settings,
+    choose: Callable[[np.ndarray, np.random.Generator], np.ndarray],
+    seed: int,
+    subprocesses: bool = False,
+) -> list[Episode]:
+    """Episodes on new envs, in rounds of one an env, so that short episodes count no more than long ones."""
+    total = settings.eval_episodes or 1
+    count = description.native_batch or min(settings.num_envs, total)
+    limit = settings.max_episode_steps or safety_limit(settings, description)
+    envs = open_envs(
+        source, description, count, limit=limit, info_keys=settings.info_keys, subprocesses=subprocesses, once=True
+    )
+    random = np.random.default_rng(seed)
+    episodes: list[Episode] = []
+    with closing(envs):
+        for first in range(0, total, count):
+            wanted = min(count, total - first)
+            rows = envs.reset([seeds.derive(seed, first + index) for index in range(count)])
             ended: dict[int, Episode] = {}
-            rewards = []
-            while len(ended) < wanted and len(rewards) != self._limit:
-                step = self._envs.step(actor.act(weights, rows, random, deterministic))
+            rewards: list[Any] = []
+            while len(ended) < wanted and len(rewards) != limit:
+                step = envs.step(choose(rows, random))
                 rows = step.observation
                 rewards.append(step.reward)
                 ended = {index: episode for index, episode in enumerate(step.episode[:wanted]) if episode} | ended
             totals = np.sum(rewards, axis=0).tolist()  # a vector env cannot be told to cut its episodes off
             episodes += [ended.get(index) or Episode(totals[index], len(rewards), {}) for index in range(wanted)]
-        return episodes
-
-    def close(self) -> None:
-        self._envs.close()
+    return episodes
 
 
 @dataclass(frozen=True)
@@ -112,8 +106,8 @@ def evaluate(
         raise BadInput(
             f"{source.name} has other observations or actions than {policy.origin.env}, which the policy knows."
         )
-    with closing(Evaluator(source, description, settings, subprocesses=False)) as evaluator:
-        played = evaluator.play(policy.actor, policy.weights, seeds.derive(seed, "test", bits=62), deterministic)
+    choose = partial(policy.actor.act, policy.weights, deterministic=deterministic)
+    played = play(source, description, settings, choose, seeds.derive(seed, "test", bits=62))
     returns, lengths = [episode.reward for episode in played], [episode.length for episode in played]
     spread = stdev(returns) if len(returns) > 1 else None
     cut_off = sum(length == safety_limit(settings, description) for length in lengths)

@@ -26,8 +26,9 @@ class Logbook:
         return {**self._counters, "train_rows": len(self.train), "eval_rows": len(self.eval)}
 
     @property
-    def eval_steps(self) -> float:
-        return self._counters["eval_steps"]
+    def evaluation_cost(self) -> tuple[float, float]:
+        """The steps that all evaluations have taken, and those of the latest."""
+        return self._counters["eval_steps"], self._counters["latest_eval_steps"]
 
     def _info(self, episode: Episode) -> dict[str, float]:
         return {f"info_{key}" if key in self._taken else key: value for key, value in episode.info.items()}
@@ -54,7 +55,8 @@ class Logbook:
         return whole
 
     def log_evaluation(self, step: int, seconds: float, episodes: list[Episode]) -> None:
-        self._counters["eval_steps"] += sum(episode.length for episode in episodes)
+        self._counters["latest_eval_steps"] = sum(episode.length for episode in episodes)
+        self._counters["eval_steps"] += self._counters["latest_eval_steps"]
         rows = [
             dict(zip(_EVAL_COLUMNS, (step, index, episode.reward, episode.length, round(seconds, 3)), strict=True))
             | self._info(episode)

@@ -101,7 +101,8 @@ class Member:
         share = self.job.settings.eval_share
         if share is None or step >= self.record.steps:
             return True
-        return self._logbook.eval_steps <= share * (step - (self.job.settings.eval_every or 0))
+        spent, cost = self._logbook.evaluation_cost
+        return spent + cost <= share * step and spent + 2 * cost <= share * self.record.steps  # the last is certain
 
     def evaluated(self, step: int, weights: Tensors, episodes: list[Episode]) -> None:
         self._logbook.log_evaluation(step, self.seconds, episodes)

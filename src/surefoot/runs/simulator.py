@@ -1,7 +1,7 @@
 """One run's envs, played with NumPy. On a CPU that picks an action faster than a call into JAX can."""
 
 from contextlib import ExitStack, closing
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from surefoot.errors import BadInput, WorkFailed
 from surefoot.files.tensors import Tensors
 from surefoot.policies.actor import Actor
 from surefoot.policies.networks import Weights
-from surefoot.runs.evaluation import Evaluator
+from surefoot.runs.evaluation import play
 from surefoot.runs.job import Job
 
 _PAGE = 256  # rows of noise drawn at once
@@ -61,13 +61,6 @@ class Simulator:
         )
         return self._open.enter_context(closing(envs))
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        job = self._job
-        return self._open.enter_context(
-            closing(Evaluator(job.source, job.description, job.settings, self._subprocesses))
-        )
-
     def start(self, saved: Tensors | None) -> tuple[np.ndarray, bool]:
         """The observations, and whether the envs are exactly where `save` left them."""
         if saved is None:
@@ -110,9 +103,10 @@ class Simulator:
         return transitions, [episode for ended in episodes for episode in ended if episode]
 
     def evaluate(self, weights: Weights, step: int) -> list[Episode]:
-        seed = seeds.derive(self._job.record.seed, "evaluation", step, bits=62)
+        job, choose = self._job, partial(self._actor.act, weights, deterministic=True)
+        seed = seeds.derive(job.record.seed, "evaluation", step, bits=62)
         try:
-            return self._evaluator.play(self._actor, weights, seed)
+            return play(job.source, job.description, job.settings, choose, seed, self._subprocesses)
         except (BadInput, WorkFailed) as error:
             raise WorkFailed(f"In the evaluation at step {step:,}: {error}") from error.__cause__
 

@@ -1,0 +1,92 @@
+import errno
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import contents, outcome, task, train
+
+import surefoot
+from surefoot.files.lock import hold
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "fault", "message"),
+    [
+        ("sac", "observation", r"step 150: .*observation\[0\]"),
+        ("ppo", "reward", "step 150: .*the reward"),
+        ("sac", "huge", r"step 1\d\d: critic_loss is (inf|nan)"),
+        ("ppo", "huge", r"step 192: \w+_loss is (inf|nan)"),
+    ],
+)
+def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(algorithm, fault, message):
+    settings = {"checkpoint_every": 100} | ({"reward_clip": None} if algorithm == "ppo" else {})
+    with pytest.raises(surefoot.WorkFailed, match=f"{message}.*checkpoint at step 100"):
+        train(algorithm, task("Walk"), 400, env_args={"fault": fault, "at": 150}, **settings)
+    run = surefoot.Run("run")
+    assert (run.record.status, run.record.step, run.policy.origin.step) == ("failed", 100, 100)
+    assert np.isfinite(run.policy.act([0.0])).all()
+
+
+@pytest.mark.parametrize("failing", range(4, 16))
+def test_a_full_disk_loses_nothing(failing, monkeypatch):
+    settings = {"checkpoint_every": 100, "eval_every": 100, "eval_episodes": 1}
+    straight, calls, fsync = train("sac", task("Walk"), 300, "straight", **settings), [], os.fsync
+
+    def filling(descriptor):
+        calls.append(descriptor)
+        if len(calls) >= failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        fsync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", filling)
+        with pytest.raises(surefoot.WorkFailed, match=r"At step \d+: the disk .* is full"):
+            train("sac", task("Walk"), 300, **settings)
+    assert not list(Path("run").rglob("*.partial"))
+    assert outcome(train("sac", task("Walk"), 300, **settings)) == outcome(straight)
+
+
+def test_two_writers_cannot_share_a_folder():
+    with hold(Path("run")), pytest.raises(surefoot.BadInput, match="Another process"):
+        train("random", task("Walk"), 10)
+    assert train("random", task("Walk"), 10).record.status == "finished"
+
+
+def halve(content):
+    return content[: len(content) // 2]
+
+
+def flip(content):
+    return content[:-9] + bytes([content[-9] ^ 4]) + content[-8:]
+
+
+def newer(content):
+    return content.replace(b'format": 1', b'format": 7').replace(b'format\\": 1', b'format\\": 7')
+
+
+@pytest.mark.parametrize(
+    ("pattern", "harm"),
+    [
+        *((name, harm) for name in ("run.json", "checkpoint/manifest.json") for harm in (halve, newer)),
+        *((name, harm) for name in ("checkpoint/state-*", "checkpoint/replay-*") for harm in (halve, flip, newer)),
+        ("train.csv", halve),
+        ("eval.csv", halve),
+    ],
+)
+def test_a_damaged_or_newer_file_is_named_and_nothing_is_overwritten(pattern, harm):
+    train("sac", task("Walk"), 100, eval_every=50)
+    (path,) = Path("run").glob(pattern)
+    path.write_bytes(harm(path.read_bytes()))
+    before = contents("run")
+    with pytest.raises(surefoot.BadInput, match=f"{path.name}.*{'Upgrade' if harm is newer else 'damaged'}"):
+        train("sac", task("Walk"), 200, eval_every=50)
+    assert contents("run") == before
+
+
+@pytest.mark.parametrize("harm", [halve, flip, newer])
+def test_a_damaged_policy_is_refused(harm):
+    path = train("sac", task("Walk"), 100).path / "policy.safetensors"
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(surefoot.BadInput, match=r"policy\.safetensors"):
+        surefoot.load(path)
