@@ -93,6 +93,7 @@ def _serve(connection: Connection, make: bytes, parent: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     served = None
+    reply: tuple[Any, str | None]
     with suppress(EOFError, ConnectionError):
         while True:
             method, arguments = connection.recv()

@@ -6,8 +6,15 @@ from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from surefoot.agents import settings
 from surefoot.agents.presets import PRESETS, Preset
+from surefoot.agents.settings import (
+    OffPolicySettings,
+    OnPolicySettings,
+    PPOSettings,
+    SACSettings,
+    Settings,
+    TD3Settings,
+)
 from surefoot.errors import BadInput, unknown
 from surefoot.values import checked, parse_count
 
@@ -20,11 +27,11 @@ if TYPE_CHECKING:
 class Algorithm:
     name: str
     summary: str
-    settings: type[settings.Settings]
+    settings: type[Settings]
     module: str  # has `build(settings, spaces)`
     learns_in_bfloat16: bool = False  # shown to do as well as in float32
 
-    def build(self, values: settings.Settings, spaces: "Spaces") -> "Agent":
+    def build(self, values: Settings, spaces: "Spaces") -> "Agent":
         return import_module(self.module).build(values, spaces)
 
     @property
@@ -36,12 +43,12 @@ class Algorithm:
             raise unknown("preset", name, PRESETS)
         return PRESETS[name][self.name]
 
-    def resolve(self, preset: str, overrides: Mapping[str, Any], discrete: bool) -> settings.Settings:
+    def resolve(self, preset: str, overrides: Mapping[str, Any], discrete: bool) -> Settings:
         """The preset's settings with `overrides` laid over them."""
         chosen = self.preset(preset)
         return self.check({**chosen.values, **(chosen.discrete if discrete else {}), **overrides})
 
-    def check(self, values: Mapping[str, Any]) -> settings.Settings:
+    def check(self, values: Mapping[str, Any]) -> Settings:
         kinds = {item.name: str(item.type) for item in fields(self.settings)}
         for name in values:
             if name not in kinds:
@@ -50,13 +57,13 @@ class Algorithm:
         return checked(self.settings, typed, f"Bad {self.name} setting")
 
     def check_actions(self, actions: "Actions") -> None:
-        if issubclass(self.settings, settings.OnPolicySettings):
+        if issubclass(self.settings, OnPolicySettings):
             return
         if not actions.bounded:
             raise BadInput(
                 f"{self.name} needs finite bounds on every action. Bound the action space, or use ppo or vpg."
             )
-        if len(actions.sizes) > 1 and issubclass(self.settings, settings.OffPolicySettings):
+        if len(actions.sizes) > 1 and issubclass(self.settings, OffPolicySettings):
             raise BadInput(f"{self.name} takes one discrete choice or a Box of actions. For several, use ppo or vpg.")
 
 
@@ -78,12 +85,12 @@ def _as_typed(name: str, value: Any, kind: str) -> Any:
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm("vpg", "Vanilla policy gradient", settings.OnPolicySettings, "surefoot.agents.vpg"),
-        Algorithm("ppo", "Proximal policy optimisation", settings.PPOSettings, "surefoot.agents.ppo"),
-        Algorithm("ddpg", "Deep deterministic policy gradient", settings.TD3Settings, "surefoot.agents.td3"),
-        Algorithm("td3", "Twin delayed DDPG", settings.TD3Settings, "surefoot.agents.td3"),
-        Algorithm("sac", "Soft actor-critic", settings.SACSettings, "surefoot.agents.sac", True),
-        Algorithm("random", "Random actions, the lower bound", settings.Settings, "surefoot.agents.uniform"),
+        Algorithm("vpg", "Vanilla policy gradient", OnPolicySettings, "surefoot.agents.vpg"),
+        Algorithm("ppo", "Proximal policy optimisation", PPOSettings, "surefoot.agents.ppo"),
+        Algorithm("ddpg", "Deep deterministic policy gradient", TD3Settings, "surefoot.agents.td3"),
+        Algorithm("td3", "Twin delayed DDPG", TD3Settings, "surefoot.agents.td3"),
+        Algorithm("sac", "Soft actor-critic", SACSettings, "surefoot.agents.sac", True),
+        Algorithm("random", "Random actions, the lower bound", Settings, "surefoot.agents.uniform"),
     )
 }
 

@@ -168,7 +168,7 @@ def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
             sums = jax.tree.map(jnp.add, progress["sums"], metrics)
             return {"trainees": trainees, "steps": progress["steps"] + 1, "going": going, "sums": sums}
 
-        start = {
+        start: Tree = {
             "trainees": {name: state[name] for name in rates},
             "steps": jnp.int32(0),
             "going": jnp.bool(True),

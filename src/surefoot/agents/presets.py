@@ -12,7 +12,7 @@ class Preset:
     discrete: Values = field(default_factory=dict)  # laid over `values` when actions are discrete
 
 
-_DDPG = {"critics": 1, "policy_delay": 1, "target_noise": 0.0}
+_DDPG = {"critics": 1, "policy_delay": 1, "target_noise": None}
 
 _ON_POLICY = {
     "hidden": (64, 64),

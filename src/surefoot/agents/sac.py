@@ -41,7 +41,7 @@ def next_value(
 def alpha_loss(log_alpha: Array, settings: SACSettings, spaces: Spaces, observation: Array, entropy: Array) -> Array:
     if spaces.actions.discrete:
         # Of the allowed actions only: an entropy out of reach would drive alpha up for ever.
-        target = settings.target_entropy_share * jnp.log(spaces.mask(observation).sum(-1))
+        target: Array = settings.target_entropy_share * jnp.log(spaces.mask(observation).sum(-1))
     else:
         target = settings.target_entropy * spaces.actions.width
     return log_alpha * stop_gradient(jnp.mean(entropy - target))

@@ -36,7 +36,7 @@ class RunSettings:
     eval_max_steps: int = count(10_000, "longest evaluation episode in an env with no time limit")
     log_every: int | None = count(None, "steps between rows of train.csv; none is a hundredth of the budget")
     checkpoint_every: int = count(100_000, "most steps between checkpoints; one is also written each minute")
-    info_keys: tuple[str, ...] = setting((), "keys of an episode's last info to log, besides is_success")
+    info_keys: tuple[str, ...] = setting((), "keys of an episode's last info to log, besides is_success and success")
     subprocesses: bool | None = setting(None, "step each env in its own process; none does if a step is slow")
 
 
@@ -166,7 +166,7 @@ class TD3Settings(OffPolicySettings):
     exploration_noise: float = setting(
         0.1, "deviation of the noise on actions in [-1, 1]; if discrete, the share of random ones", ge=0
     )
-    target_noise: float = setting(0.2, "deviation of the noise on the target's continuous actions", ge=0)
+    target_noise: float | None = setting(0.2, "deviation of the noise on the target's continuous actions", ge=0)
     target_noise_clip: float = setting(0.5, "bound on that noise", ge=0)
     softness: float = setting(
         0.05, "discrete actions: entropy bonus, as a share of the spread of a state's Q-values", ge=0

@@ -23,8 +23,11 @@ def next_value(
     outputs = networks.outputs(actor, successor)
     if networks.actor.spaces.actions.discrete:
         return expectation(outputs, networks.q_values(critics, successor).min(0))
-    smoothing = jnp.clip(settings.target_noise * noise, -settings.target_noise_clip, settings.target_noise_clip)
-    return networks.q_values(critics, successor, jnp.clip(elementwise(jnp.tanh, outputs) + smoothing, -1, 1)).min(0)
+    action = elementwise(jnp.tanh, outputs)
+    if settings.target_noise is not None:
+        limit = settings.target_noise_clip
+        action = jnp.clip(action + jnp.clip(settings.target_noise * noise, -limit, limit), -1, 1)
+    return networks.q_values(critics, successor, action).min(0)
 
 
 def actor_loss(

@@ -13,6 +13,7 @@ from surefoot.envs.interface import Envs, Step
 from surefoot.envs.native import NativeBatch
 from surefoot.envs.single import SingleEnv
 from surefoot.envs.source import EnvSource
+from surefoot.files.run import SUCCESS_KEYS
 from surefoot.files.tensors import Tensors, within
 from surefoot.policies.actor import Actor
 from surefoot.processes import Remote
@@ -64,7 +65,7 @@ def open_envs(
     subprocesses: bool = False,
     once: bool = False,
 ) -> Envs:
-    keys = tuple(dict.fromkeys(("is_success", *info_keys)))
+    keys = tuple(dict.fromkeys((*SUCCESS_KEYS, *info_keys)))
     if description.native_batch:
         return NativeBatch(source, description.spaces, keys)
     make = partial(SingleEnv, source, description.spaces, limit, keys, once)

@@ -7,6 +7,8 @@ RECORD = "run.json"
 EVAL_LOG = "eval.csv"
 TRAIN_LOG = "train.csv"
 CHECKPOINT = "checkpoint"
+# Info keys that are always logged. Some envs give them only on success, so an episode without one counts as 0.
+SUCCESS_KEYS = ("is_success", "success")
 
 
 @dataclass(frozen=True)

@@ -33,4 +33,4 @@ class Bundle:
     def unpack(self, buffers: Buffers) -> Any:
         vector, others = buffers[0], iter(buffers[1:])
         packed = (vector[span].reshape(shape) for span, shape in self._layout)
-        return self._tree.unflatten([next(others if apart else packed) for apart in self._apart])
+        return jax.tree.unflatten(self._tree, [next(others if apart else packed) for apart in self._apart])

@@ -20,6 +20,7 @@ from surefoot.envs.description import Description, describe
 from surefoot.envs.interface import Episode
 from surefoot.envs.source import EnvLike, EnvSource
 from surefoot.errors import BadInput
+from surefoot.files.run import SUCCESS_KEYS
 from surefoot.policies.policy import Policy, load, locate
 
 
@@ -78,7 +79,8 @@ class Evaluation:
 
 def info_means(episodes: list[Episode]) -> dict[str, float]:
     keys = dict.fromkeys(key for episode in episodes for key in episode.info)
-    return {key: fmean(episode.info[key] for episode in episodes if key in episode.info) for key in keys}
+    counted = {key: [episode for episode in episodes if key in episode.info or key in SUCCESS_KEYS] for key in keys}
+    return {key: fmean(episode.info.get(key, 0) for episode in among) for key, among in counted.items()}
 
 
 def evaluate(

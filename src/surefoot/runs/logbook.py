@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surefoot.envs.interface import Episode
 from surefoot.files.logs import Log
-from surefoot.files.run import EVAL_LOG, TRAIN_LOG
+from surefoot.files.run import EVAL_LOG, SUCCESS_KEYS, TRAIN_LOG
 
 _EVAL_COLUMNS = ("step", "episode", "return", "length", "seconds")
 
@@ -46,6 +46,7 @@ class Logbook:
         counters = self._counters
         row = {"step": step, "episodes": int(counters.get("count/return", 0))}
         names = [key.removeprefix("sum/") for key in counters if key.startswith("sum/")]
+        counters.update({f"count/{name}": row["episodes"] for name in names if name in SUCCESS_KEYS})
         means = {name: counters.pop(f"sum/{name}") / counters.pop(f"count/{name}") for name in names}
         speed = (step - counters["logged_step"]) / max(seconds - counters["logged_seconds"], 1e-9)
         counters.update(logged_step=step, logged_seconds=seconds)
