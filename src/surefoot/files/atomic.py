@@ -4,14 +4,18 @@ import os
 from pathlib import Path
 
 
-def write(path: Path, content: bytes | str) -> None:
-    """Replace `path`. After a crash or a full disk it holds the old content or the new."""
+def write(path: Path, content: bytes | str, durable: bool = True) -> None:
+    """Replace `path`. After a crash or a full disk it holds the old content or the new.
+
+    A file that can be made again need not be `durable`, which is to outlast a power cut too.
+    """
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         partial.unlink(missing_ok=True)

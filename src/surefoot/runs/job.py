@@ -1,7 +1,6 @@
 """From what the user asked for to a run that is checked and ready: new, resumed or extended."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from math import ceil, isqrt
@@ -16,6 +15,7 @@ from surefoot.envs.description import Description, describe
 from surefoot.envs.source import EnvLike, EnvSource
 from surefoot.errors import BadInput
 from surefoot.files import records
+from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT, EVAL_LOG, RECORD, TRAIN_LOG, Extension, RunRecord
 from surefoot.policies.policy import BEST, LAST
 from surefoot.values import parse_count, spell
@@ -78,11 +78,6 @@ def parse_steps(steps: object) -> int:
     if not 1 <= budget <= MOST_STEPS:
         raise BadInput(f"The number of steps must be from 1 to {MOST_STEPS:,}; got {budget:,}.")
     return budget
-
-
-def slug(name: str) -> str:
-    """`name` as part of a file's name."""
-    return re.sub(r"[^A-Za-z0-9_=+-]+", "_", name).strip("_-")[:60] or "_"
 
 
 def _default_folder(algorithm: str, source: EnvSource, seed: int, preset: str, overrides: Mapping[str, Any]) -> Path:

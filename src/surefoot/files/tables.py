@@ -1,0 +1,192 @@
+"""The one reader of users' tables: CSV, TSV and xlsx, as people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from zipfile import BadZipFile
+
+from charset_normalizer import from_bytes
+
+from surefoot.errors import BadInput
+
+Cell = str | Decimal  # a spreadsheet's numbers need no parsing
+Row = tuple[int, list[Cell]]  # with its number in the file, from 1
+
+MOST_BYTES = 200_000_000
+_HEADER_WITHIN = 50  # rows
+_GROUPING = re.compile("(?<=\\d)[ '_\u00a0\u202f\u2019](?=\\d{3}(?!\\d))")
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def read_text(path: Path) -> str:
+    text = from_bytes(_read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise BadInput(f"{path} is not text. Save it as CSV in UTF-8, or as xlsx.")
+    return str(text)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise BadInput(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB. Split it.")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def as_text(text: str) -> str:
+    """A cell that a spreadsheet will not take for a formula. `Table.text` undoes it."""
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def words(title: object) -> str:
+    """A column's title in lower case, with single spaces between its words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(title))
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+@dataclass
+class Table:
+    """`columns` gives the place of each column that was recognised, under our name for it."""
+
+    path: Path
+    titles: list[str]
+    columns: dict[str, int]
+    rows: list[Row]
+    separator: str | None
+    decimal: str | None = None
+
+    def cell(self, row: Row, name: str) -> Cell:
+        place = self.columns.get(name, len(row[1]))
+        return row[1][place] if place < len(row[1]) else ""
+
+    def text(self, row: Row, name: str) -> str:
+        text = str(self.cell(row, name))
+        return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA) else text
+
+    def fault(self, row: Row, name: str, problem: str) -> BadInput:
+        return BadInput(f"{self.path}, row {row[0]}, column {self.titles[self.columns[name]]!r}: {problem}")
+
+    def settle_decimal(self, names: Iterable[str], otherwise: str | None = None) -> None:
+        """Decide the whole file's decimal mark from the numbers in these columns that can be read only one way."""
+        seen: dict[str, tuple[Row, str]] = {}
+        for name in (name for name in names if name in self.columns):
+            for row in self.rows:
+                if isinstance(cell := self.cell(row, name), str) and (mark := _decimal_mark(cell)):
+                    seen.setdefault(mark, (row, name))
+        if len(seen) > 1:
+            (first, other), (row, name) = sorted(seen.values())
+            mixed = f"{self.cell(row, name)} and {self.cell(first, other)} in row {first[0]}"
+            raise self.fault(row, name, f"{mixed} use different decimal marks. Use one in the whole file.")
+        self.decimal = next(iter(seen), otherwise)
+
+    def number(self, row: Row, name: str, text: str | None = None) -> Decimal | None:
+        """The number in a cell, or in the `text` taken from it. None if it is empty."""
+        cell = self.cell(row, name) if text is None else text
+        if isinstance(cell, Decimal) or not cell:
+            return cell if isinstance(cell, Decimal) else None
+        if cell.isascii() and cell.isdigit():
+            return Decimal(cell)
+        digits = _GROUPING.sub("", cell).replace("\u2212", "-")
+        if self.decimal is None and _AMBIGUOUS.fullmatch(digits) and digits == cell:
+            whole = re.sub("[.,]", "", digits)
+            meanings = f"{cell} could mean {whole} or {Decimal(digits.replace(',', '.')).normalize():f}"
+            raise self.fault(row, name, f"{meanings}, and no other number settles it. Write it as one of those.")
+        mark = self.decimal or _decimal_mark(cell) or "."
+        thousands = "," if mark == "." else "."
+        if re.match(rf"[+-]?\d{{1,3}}(\{thousands}\d{{3}})+(\{mark}\d*)?$", digits):
+            digits = digits.replace(thousands, "")
+        if thousands in digits or not _PLAIN.fullmatch(digits := digits.replace(mark, ".")):
+            raise self.fault(row, name, f"{cell!r:.40} is not a number.")
+        return Decimal(digits)
+
+
+def _decimal_mark(cell: str) -> str | None:
+    number = re.match(r"[+\u2212-]?[\d.,]*", _GROUPING.sub("", cell))[0]  # type: ignore[index]
+    marks = re.findall("[.,]", number)
+    if not marks or len(marks) == len(number) or (_AMBIGUOUS.fullmatch(number) and "e" not in cell.lower()):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:  # only thousands repeat
+        return ("," if marks[0] == "." else ".") if re.fullmatch(r"[+-]?\d{1,3}([.,]\d{3})+", number) else None
+    return marks[-1]
+
+
+def read(path: Path, recognise: Callable[[str], str | None], required: Sequence[str]) -> Table:
+    """The rows under the first one that names all `required` columns. `recognise` gives our name for a title."""
+    nearest: dict[str, int] = {}
+    for separator, rows in _readings(path):
+        for _, cells in islice(rows, _HEADER_WITHIN):
+            titles = list(map(str, cells))
+            names = [recognise(title) for title in titles]
+            columns = {name: place for place, name in enumerate(names) if name}
+            if columns.keys() >= set(required):
+                if twice := next((name for name in columns if names.count(name) > 1), None):
+                    both = " and ".join(repr(title) for title, name in zip(titles, names, strict=True) if name == twice)
+                    raise BadInput(f"{path}: the columns {both} could each be the {twice}. Rename or remove one.")
+                return Table(path, titles, columns, _body(path, cells, rows), separator)
+            nearest = max(nearest, columns, key=len)
+    missing = ", ".join(name for name in required if name not in nearest)
+    raise BadInput(f"{path} has no column for: {missing}. It needs a row of titles with: {', '.join(required)}.")
+
+
+def _body(path: Path, header: list[Cell], rows: Iterator[Row]) -> list[Row]:
+    body = [row for row in rows if row[1] != header]  # tables pasted together repeat their titles
+    for number, cells in body:
+        if any(cell != "" for cell in cells[len(header) :]):
+            raise BadInput(
+                f"{path}, row {number}: there are more cells than titles. Put quotes around a value with a comma in it."
+            )
+    return body
+
+
+def _readings(path: Path) -> Iterator[tuple[str | None, Iterator[Row]]]:
+    """Each way to see the file as rows: its sheets, or its text under each separator."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield from ((None, _filled(sheet)) for sheet in _sheets(path))
+    else:
+        text = read_text(path)
+        yield from ((separator, _filled(_lines(path, text, separator))) for separator in ",;\t|")
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row for row in rows if any(cell != "" for cell in row[1]))
+
+
+def _lines(path: Path, text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        for number, cells in enumerate(reader, 1):
+            if any(cell.count("\n") and cell.count(separator) >= len(cells) > 1 for cell in cells):
+                raise BadInput(f"{path}, row {number}: a quote is not closed, and takes in the rows after it.")
+            yield number, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise BadInput(f"{path}, line {reader.line_num}: {error}.") from None
+
+
+def _sheets(path: Path) -> list[list[Row]]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(_read_bytes(path)), read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs store wrong ones
+        return [[(n, [_value(cell) for cell in row]) for n, row in enumerate(sheet.iter_rows(), 1)] for sheet in sheets]
+    except (BadZipFile, LookupError, SyntaxError, TypeError, ValueError, OSError) as error:
+        raise BadInput(f"{path} is not a readable xlsx file: {error}") from None
+
+
+def _value(cell: object) -> Cell:
+    value, style = getattr(cell, "value", None), getattr(cell, "number_format", None) or ""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value).strip()
+    if isinstance(value, int) and re.fullmatch("00+", style):  # an id shown with leading zeros
+        return str(value).zfill(len(style))
+    return Decimal(f"{value:.15g}")  # the digits that a spreadsheet shows
