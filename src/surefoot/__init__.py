@@ -6,11 +6,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from surefoot.errors import BadInput, WorkFailed
     from surefoot.policies.policy import Policy, load
+    from surefoot.reports.report import Report, report
     from surefoot.runs.evaluation import evaluate
     from surefoot.runs.folder import Run
     from surefoot.runs.training import train
+    from surefoot.studies.api import compare, study, tune
 
-__all__ = ["BadInput", "Policy", "Run", "WorkFailed", "evaluate", "load", "train"]
+__all__ = [
+    "BadInput",
+    "Policy",
+    "Report",
+    "Run",
+    "WorkFailed",
+    "compare",
+    "evaluate",
+    "load",
+    "report",
+    "study",
+    "train",
+    "tune",
+]
 
 # Imported on first use, so that loading a policy does not import JAX and `--help` imports nothing.
 _HOMES = {
@@ -21,6 +36,11 @@ _HOMES = {
     "evaluate": "runs.evaluation",
     "Run": "runs.folder",
     "train": "runs.training",
+    "Report": "reports.report",
+    "report": "reports.report",
+    "compare": "studies.api",
+    "study": "studies.api",
+    "tune": "studies.api",
 }
 
 

@@ -22,3 +22,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> BadInput:
     if len(spellings) <= 60:
         return BadInput(f"{message} Choose from: {', '.join(spellings.values())}.")
     return BadInput(message)
+
+
+def describe_error(error: BaseException) -> str:
+    """One line for a record. The errors above speak for themselves."""
+    return str(error) if isinstance(error, BadInput | WorkFailed) else f"{type(error).__name__}: {error}"

@@ -57,7 +57,7 @@ class Remote:
 
     def send(self, method: str, *arguments: Any) -> None:
         with suppress(OSError):  # `receive` reports a dead process
-            self.connection.send((method, arguments))
+            self.connection.send_bytes(cloudpickle.dumps((method, arguments)))
 
     def receive(self) -> Any:
         try:
@@ -96,8 +96,9 @@ def _serve(connection: Connection, make: bytes, parent: int) -> None:
     reply: tuple[Any, str | None]
     with suppress(EOFError, ConnectionError):
         while True:
-            method, arguments = connection.recv()
+            request = connection.recv_bytes()
             try:
+                method, arguments = cloudpickle.loads(request)
                 if served is None:
                     served = cloudpickle.loads(make)()
                 reply = getattr(served, method)(*arguments), None

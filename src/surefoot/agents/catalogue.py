@@ -73,7 +73,7 @@ def _as_typed(name: str, value: Any, kind: str) -> Any:
         if value is False and "'off'" in kind:
             return "off"
         raise BadInput(f"The setting {name} is not true or false.")
-    if value == "auto" and "None" in kind:
+    if value in ("auto", "none") and "None" in kind:
         return None
     if kind.startswith("tuple") and not isinstance(value, tuple | list):
         return [item.strip() for item in re.split("[,x]" if "int" in kind else ",", str(value))]

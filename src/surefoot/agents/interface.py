@@ -46,11 +46,10 @@ class Agent:
     init: Callable[[Any, np.random.Generator], Tree]  # (this run's settings, its randomness) -> state
     policy: Callable[[Tree], dict[str, Array]]  # state -> the actor's weights
     learn: Advance
-    observe: Advance = unchanged  # takes the place of `learn` before `learning_starts`
+    observe: Advance = unchanged  # takes the place of `learn` before the settings' `first_update`
     memory: Callable[[int], Tree] = lambda budget: {}
     metrics: tuple[str, ...] = ()  # the keys of state["metrics"]
     warmup: int = 0  # steps of random actions
-    learning_starts: int = 0
     overlaps: bool = False  # may act on the weights from before the latest update
 
     def start(self, settings: Settings, seed: int, budget: int) -> Tree:

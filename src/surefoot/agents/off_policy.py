@@ -66,7 +66,6 @@ def critic_loss(critics: Tree, networks: Networks, batch: replay.Batch, next_val
 def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
     spaces = actor.spaces
     backend = layers.backend(structure.precision)
-    starts = structure.warmup if structure.learning_starts is None else structure.learning_starts
     stride = structure.period * structure.num_envs
     ring = replay.Replay(spaces, structure.num_envs)
 
@@ -141,7 +140,6 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
         memory=lambda budget: ring.empty(*structure.replay_shape(budget)),
         metrics=("critic_loss", "q_value", *rules.actor_metrics),
         warmup=structure.warmup,
-        learning_starts=starts,
         overlaps=structure.period == 1,
     )
 

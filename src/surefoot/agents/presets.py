@@ -31,6 +31,7 @@ _DISCRETE = {
     "batch_size": 128,
     "critic_layer_norm": True,
     "n_step": 3,
+    "normalize_observations": True,
     "update_every": 8,
     "updates_per_step": 0.5,
     "anneal_learning_rate": True,

@@ -73,6 +73,11 @@ class Settings(RunSettings):
         """How many times each env steps between two calls of `learn`."""
         return ceil(1000 / self.num_envs)
 
+    @property
+    def first_update(self) -> int:
+        """The step from which the agent learns."""
+        return self.period * self.num_envs
+
     def replay_shape(self, budget: int) -> tuple[int, int]:
         """Rows of time in replay, and places for the observations at which episodes were cut off."""
         return 0, 0
@@ -147,6 +152,10 @@ class OffPolicySettings(Settings):
         """At least `update_every` steps, and long enough to earn a whole number of updates."""
         least = ceil(self.update_every / self.num_envs)
         return ceil(least / self._ratio.denominator) * self._ratio.denominator
+
+    @property
+    def first_update(self) -> int:
+        return max(super().first_update, self.warmup if self.learning_starts is None else self.learning_starts)
 
     @property
     def updates(self) -> int:

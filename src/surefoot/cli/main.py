@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from surefoot.cli import runs
+from surefoot.cli import runs, studies
 from surefoot.errors import BadInput, WorkFailed, unknown
 
 
@@ -14,6 +14,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     parser.add_argument("--version", action="store_true", help="print the versions of Surefoot and its libraries")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     runs.add_commands(commands)
+    studies.add_commands(commands)
     return parser, list(commands.choices)
 
 
@@ -29,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if arguments and not arguments[0].startswith("-") and arguments[0] not in names:
             raise unknown("command", arguments[0], names)
         options = parser.parse_args(arguments)
+        options.arguments = arguments
         if options.version:
             from surefoot.machine import versions
 

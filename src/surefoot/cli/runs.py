@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import asdict
+from pathlib import Path
 
 from surefoot.agents.presets import PRESETS
 from surefoot.cli.settings_help import describe_settings
@@ -19,6 +20,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--steps", metavar="N", help="the budget (default: 1M); a larger one extends a run")
     parser.add_argument("--seed", metavar="S", help="default: 0")
     parser.add_argument("--preset", metavar="P", help=", ".join(PRESETS))
+    parser.add_argument("--settings", metavar="FILE", type=Path, help="a TOML file of settings, as tune writes")
     add_assignments(parser, "--set", "one of the settings below")
     add_assignments(parser, "--env-arg", "an argument for the env")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: one under runs/)")
@@ -41,15 +43,16 @@ def add_commands(commands: Commands) -> None:
 
 def train(options: argparse.Namespace) -> None:
     """Train an algorithm on an env, or go on with that run."""
-    from surefoot.runs import training
+    from surefoot.runs import settings_file, training
 
+    preset, settings = settings_file.read(options.settings, options.algorithm) if options.settings else (None, {})
     run = training.train(
         options.algorithm,
         options.env,
         steps=options.steps,
         seed=options.seed,
-        preset=options.preset,
-        settings=parse_assignments(options.set, "--set"),
+        preset=options.preset or preset,
+        settings=settings | parse_assignments(options.set, "--set"),
         env_args=parse_assignments(options.env_arg, "--env-arg"),
         out=options.out,
         progress=not options.quiet,

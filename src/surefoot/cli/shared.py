@@ -32,4 +32,6 @@ def add_assignments(parser: argparse.ArgumentParser, option: str, meaning: str) 
 
 
 def show(options: argparse.Namespace, result: dict[str, Any], text: str) -> None:
-    print(json.dumps(result, default=str) if options.json else text)
+    if options.json:  # through a parser, since JSON has no NaN
+        text = json.dumps(json.loads(json.dumps(result, default=str), parse_constant=lambda name: None))
+    print(text)

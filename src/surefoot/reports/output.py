@@ -1,6 +1,7 @@
 """A report's folder. It remembers what it wrote, so that it replaces its own files and nobody else's."""
 
 import base64
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import vl_convert
 from surefoot.errors import BadInput
 from surefoot.files import atomic, records
 from surefoot.files.names import slug
+from surefoot.reports.collection import PAGE
 from surefoot.reports.figures import Figure
 from surefoot.reports.tables import Table
 
@@ -20,6 +22,17 @@ _MOST_SHARP_FIGURES = 30  # a PNG costs more than all the rest, by its area
 @dataclass(frozen=True)
 class _Ledger:
     files: tuple[str, ...] = ()
+
+
+def check_free(folder: Path, names: Iterable[str] = (PAGE, "summary.csv", "curves.csv", "notes.txt")) -> set[str]:
+    """Refuse to overwrite what no report wrote. Returns the names of what reports did write."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise BadInput(f"{folder} is a file or lies under one, so it cannot be a folder.")
+    ours = set(records.read(_Ledger, folder / _LEDGER).files if (folder / _LEDGER).exists() else ())
+    for name in set(names) - ours:
+        if (folder / name).exists():
+            raise BadInput(f"{folder / name} is not from an earlier report. Choose another folder, to keep it.")
+    return ours
 
 
 class Output:
@@ -53,13 +66,7 @@ class Output:
                 self._files |= {
                     f"{name}.{suffix}": form for suffix, form in zip(("svg", "png", "pdf"), forms, strict=True)
                 }
-        ledger = self._folder / _LEDGER
-        ours = set(records.read(_Ledger, ledger).files if ledger.exists() else ())
-        for name in self._files.keys() - ours:
-            if (self._folder / name).exists():
-                raise BadInput(
-                    f"{self._folder / name} is not from an earlier report, and would be overwritten. Choose another folder."
-                )
+        ledger, ours = self._folder / _LEDGER, check_free(self._folder, self._files)
         self._folder.mkdir(parents=True, exist_ok=True)
         records.write(ledger, _Ledger(tuple(sorted(ours | self._files.keys()))))
         for name, content in self._files.items():

@@ -100,7 +100,7 @@ def _variant(logs: list[RunLog], kind: Kind, metric: str, notes: list[str]) -> V
             notes.append(f"{log.source} ({log.label}{seed}) {reason}. It is left out.")
     if variant.runs and variant.aligned.interpolated and kind == "eval":
         notes.append(
-            f"The seeds of {variant.label} on {logs[0].task} were evaluated at different steps, so their mean curve is interpolated."
+            f"The seeds of {variant.label} on {logs[0].task} have different steps, so their mean curve is interpolated."
         )
     return variant
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from math import ceil, isqrt
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,11 @@ from surefoot.files import records
 from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT, EVAL_LOG, RECORD, TRAIN_LOG, Extension, RunRecord
 from surefoot.policies.policy import BEST, LAST
+from surefoot.runs.checkpoint import Checkpoint
 from surefoot.values import parse_count, spell
 
 DEFAULT_STEPS = 1_000_000
-_USUAL_TIME_LIMIT = 1000
+USUAL_TIME_LIMIT = 1000
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,37 @@ class Job:
     description: Description
 
     @property
+    def transition_bytes(self) -> int:
+        return 4 * (self.description.spaces.width + self.description.spaces.actions.width + 2)
+
+    @property
     def replay_bytes(self) -> int:
         rows, finals = self.settings.replay_shape(self.record.steps)
-        spaces = self.description.spaces
-        return 4 * (rows * self.settings.num_envs * (spaces.width + spaces.actions.width + 2) + finals * spaces.width)
+        return (rows * self.settings.num_envs + finals) * self.transition_bytes
+
+
+def lockstep_key(job: Job) -> tuple[Any, ...]:
+    """Runs with equal keys, at the same step, can form a group."""
+    settings = job.settings
+    schedule = job.record.steps, settings.eval_every, settings.log_every, settings.checkpoint_every
+    return job.record.algorithm, _structure(settings), job.description.spaces, schedule
+
+
+@lru_cache(1024)
+def _structure(settings: Settings) -> Settings:
+    return settings.structure()
+
+
+def refreshed(job: Job) -> Job:
+    """`job` as far as its folder has come by now. Its checkpoint has the last word, being written first."""
+    try:
+        stored, step = read_record(job.folder), Checkpoint(job.folder / CHECKPOINT).manifest.step
+    except BadInput:
+        return job  # whoever opens the run will say so
+    if stored is None:
+        return job
+    record = stored if stored.steps == job.record.steps else job.record
+    return replace(job, record=replace(record, step=step))
 
 
 def prepare(
@@ -140,7 +169,7 @@ def new(
 
 def _fit_to_budget(settings: Settings, steps: int, description: Description) -> Settings:
     """Choose what was left open, so that evaluation takes at most a tenth as many steps as training."""
-    longest = min(filter(None, (settings.max_episode_steps, description.time_limit)), default=_USUAL_TIME_LIMIT)
+    longest = min(filter(None, (settings.max_episode_steps, description.time_limit)), default=USUAL_TIME_LIMIT)
     affordable = steps // 10 // longest
     episodes = settings.eval_episodes or (10 if settings.eval_every else min(max(isqrt(affordable // 3), 1), 20))
     if settings.eval_every is None:

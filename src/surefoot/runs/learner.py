@@ -162,7 +162,7 @@ class Learner:
     def __init__(self, jobs: Sequence[Job], states: list[Tree], memories: list[Tree], step: int) -> None:
         self._grouped = len(jobs) > 1
         self._program = program_for(jobs[0], self._grouped)
-        self.agent = self._program.agent
+        self.agent, self._first_update = self._program.agent, jobs[0].settings.first_update
         self._state = _to_device(self._stack([self._program.states.pack(np, state) for state in states], np.stack))
         self._memory = self._stack(memories, jnp.stack)
         self._latest = step, self._program.report(self._state)
@@ -175,7 +175,7 @@ class Learner:
 
         If the agent overlaps, that is the one before, which is ready while the device works on this one.
         """
-        advance = self._program.learn if step >= self.agent.learning_starts else self._program.observe
+        advance = self._program.learn if step >= self._first_update else self._program.observe
         before, lines = self._latest, self._stack([_to_lines(block) for block in blocks], np.stack)
         self._state, self._memory, report = advance(self._state, self._memory, lines, np.int32(step))
         self._latest = step, report

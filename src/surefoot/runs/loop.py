@@ -14,20 +14,13 @@ from surefoot import machine
 from surefoot.files.tensors import within
 from surefoot.processes import Host, Local
 from surefoot.runs.events import Event, Progress
-from surefoot.runs.job import Job
+from surefoot.runs.job import Job, lockstep_key
 from surefoot.runs.learner import Learner, initial_state, program_for, recall
 from surefoot.runs.member import Member
 from surefoot.runs.simulator import Simulator
 
 CHECKPOINT_SECONDS = 60
 _PULSE_SECONDS = 0.2  # how often to report progress and look for a request to stop
-
-
-def lockstep_key(job: Job) -> tuple[Any, ...]:
-    """Runs with equal keys, at the same step, can form a group."""
-    settings = job.settings
-    schedule = job.record.steps, settings.eval_every, settings.log_every, settings.checkpoint_every
-    return job.record.algorithm, settings.structure(), job.description.spaces, schedule
 
 
 def advance(
@@ -140,7 +133,7 @@ class _Group:
         report = self.learner.learn([blocks.get(run.index, filler) for run in self.members], self.step)
         for run in self.live:
             run.acting = report.weights[run.index]
-            if report.step >= max(self.agent.learning_starts, 1):
+            if report.step >= self.settings.first_update:
                 run.attempt(self.step, run.learned, report.step, report.metrics[run.index])
 
     def evaluate(self) -> None:

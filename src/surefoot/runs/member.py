@@ -13,7 +13,7 @@ import numpy as np
 
 from surefoot.agents.interface import Agent, Transitions
 from surefoot.envs.interface import Episode
-from surefoot.errors import BadInput, WorkFailed
+from surefoot.errors import WorkFailed, describe_error
 from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.run import CHECKPOINT, RECORD
@@ -176,8 +176,7 @@ class Member:
         self._events.append(Failed(self.index, error))
         if self.begun:
             with suppress(OSError):
-                reason = str(error) if isinstance(error, BadInput | WorkFailed) else f"{type(error).__name__}: {error}"
-                self._note(status="failed", error=reason, step=kept)
+                self._note(status="failed", error=describe_error(error), step=kept)
 
     def notice(self, message: str) -> None:
         if message not in self.record.notices:

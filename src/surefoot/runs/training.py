@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from surefoot.envs.source import EnvLike
-from surefoot.runs import interrupts
+from surefoot.runs import interrupts, settings_file
 from surefoot.runs.events import Evaluated, Failed
 from surefoot.runs.folder import Run
 from surefoot.runs.job import prepare
@@ -21,7 +21,7 @@ def train(
     steps: int | float | str | None = None,
     seed: int | None = None,
     preset: str | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | str | os.PathLike[str] | None = None,
     env_args: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = True,
@@ -31,10 +31,13 @@ def train(
     """Train until the budget is spent, going on from the run in `out` if there is one.
 
     `env` is a Gymnasium id, `module:factory`, `file.py:factory` or a function that makes the env.
-    Settings can be given as a table or as keywords. `callback` sees each evaluation, and stops the run,
-    resumably, by returning True. The defaults are 1M steps, seed 0, the `default` preset, and a folder
-    under `runs`.
+    Settings can be given as a table, as a TOML file, or as keywords. `callback` sees each evaluation, and
+    stops the run, resumably, by returning True. The defaults are 1M steps, seed 0, the `default` preset,
+    and a folder under `runs`.
     """
+    if isinstance(settings, str | os.PathLike):
+        named, settings = settings_file.read(Path(settings).expanduser(), algorithm)
+        preset = preset or named
     overrides = {**(settings or {}), **more_settings}
     folder = None if out is None else Path(out).expanduser()
     job = prepare(

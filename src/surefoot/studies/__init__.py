@@ -1,0 +1,1 @@
+"""Studies: many runs planned, scheduled and reported on as one."""
