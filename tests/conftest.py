@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,35 @@ def cli(capsys):
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*quiet, "--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file with the network off. The test fails if the page has an error or asks for another file."""
+    context, faults = browser.new_context(offline=True), []
+
+    def opened(path):
+        page, address = context.new_page(), Path(path).resolve().as_uri()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+        page.on(
+            "request", lambda request: request.url.startswith((address, "data:", "blob:")) or faults.append(request.url)
+        )
+        page.goto(address)
+        return page
+
+    yield opened
+    context.close()
+    assert not faults

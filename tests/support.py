@@ -6,8 +6,14 @@ import sys
 import time
 from pathlib import Path
 
-import surefoot
+import numpy as np
 
+import surefoot
+from surefoot.files import records
+from surefoot.files.run import RunRecord
+from surefoot.values import spell
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
 TASKS = Path(__file__).with_name("tasks.py")
 LEARNERS = ("vpg", "ppo", "ddpg", "td3", "sac")
 ON_POLICY = ("vpg", "ppo")
@@ -80,6 +86,19 @@ def wait_for(condition, process, seconds=180):
 
 
 def as_options(settings):
-    from surefoot.values import spell
-
     return [part for key, value in settings.items() for part in ("--set", f"{key}={spell(value)}")]
+
+
+def fake_run(folder, returns, algorithm="sac", env="Task-v0", seed=0, every=100, **record):
+    """A run folder with these evaluation returns, and training returns that are 1000 lower."""
+    folder, steps = Path(folder), every * np.arange(1, len(returns) + 1)
+    folder.mkdir(parents=True)
+    facts = {"env_args": {}, "env_hash": None, "preset": "default", "status": "finished", "steps": int(steps[-1])}
+    facts |= {"step": int(steps[-1]), "settings": {"eval_every": every, "eval_episodes": 1}} | record
+    records.write(folder / "run.json", RunRecord(algorithm=algorithm, env=env, seed=seed, **facts))
+    points = list(zip(steps, returns, strict=True))
+    evaluations = (f"{step},0,{value},9,{step / 10}\n" for step, value in points)
+    (folder / "eval.csv").write_text("step,episode,return,length,seconds\n" + "".join(evaluations))
+    training = (f"{step},{value - 1000},{1 / step},{value / 9},{step / 10}\n" for step, value in points)
+    (folder / "train.csv").write_text("step,return,critic_loss,q_value,seconds\n" + "".join(training))
+    return folder

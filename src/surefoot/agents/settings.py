@@ -71,7 +71,7 @@ class Settings(RunSettings):
     @property
     def period(self) -> int:
         """How many times each env steps between two calls of `learn`."""
-        return ceil(1000 / self.num_envs)
+        return ceil(50 / self.num_envs)
 
     @property
     def first_update(self) -> int:

@@ -130,15 +130,18 @@ def read(path: Path, recognise: Callable[[str], str | None], required: Sequence[
                 if twice := next((name for name in columns if names.count(name) > 1), None):
                     both = " and ".join(repr(title) for title, name in zip(titles, names, strict=True) if name == twice)
                     raise BadInput(f"{path}: the columns {both} could each be the {twice}. Rename or remove one.")
-                return Table(path, titles, columns, _body(path, cells, rows), separator)
+                return Table(path, titles, columns, _body(path, cells, rows, separator), separator)
             nearest = max(nearest, columns, key=len)
     missing = ", ".join(name for name in required if name not in nearest)
     raise BadInput(f"{path} has no column for: {missing}. It needs a row of titles with: {', '.join(required)}.")
 
 
-def _body(path: Path, header: list[Cell], rows: Iterator[Row]) -> list[Row]:
+def _body(path: Path, header: list[Cell], rows: Iterator[Row], separator: str | None) -> list[Row]:
     body = [row for row in rows if row[1] != header]  # tables pasted together repeat their titles
     for number, cells in body:
+        lines = [line for cell in cells if isinstance(cell, str) and "\n" in cell for line in cell.splitlines()]
+        if separator and any(line.count(separator) >= len(header) - 1 for line in lines):
+            raise BadInput(f"{path}, row {number}: a quote is not closed, and takes in the rows after it.")
         if any(cell != "" for cell in cells[len(header) :]):
             raise BadInput(
                 f"{path}, row {number}: there are more cells than titles. Put quotes around a value with a comma in it."
@@ -163,8 +166,6 @@ def _lines(path: Path, text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for number, cells in enumerate(reader, 1):
-            if any(cell.count("\n") and cell.count(separator) >= len(cells) > 1 for cell in cells):
-                raise BadInput(f"{path}, row {number}: a quote is not closed, and takes in the rows after it.")
             yield number, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise BadInput(f"{path}, line {reader.line_num}: {error}.") from None

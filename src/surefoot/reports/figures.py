@@ -27,7 +27,7 @@ _PALETTE = [
     "#b2b200",
     "#222222",
 ]
-_USUAL = {"sac": 0, "ppo": 1, "td3": 2, "ddpg": 3, "vpg": 4}
+_USUAL = {"sac": 0, "ppo": 1, "td3": 2, "ddpg": 3, "vpg": 6}
 _GREY = "#888888"
 _MOST_CURVES, _MOST_BARS, _MOST_POINTS, _MOST_THIN_LINES = len(_PALETTE), 30, 120, 100
 _DIAGNOSTICS = {"critic_loss": "critic loss", "actor_loss": "actor loss", "q_value": "Q-value", "value": "state value"}
@@ -155,11 +155,14 @@ def finals(section: Section, metric: str) -> Figure | None:
         rows.append({"name": variant.label, "value": float(variant.finals.mean()), "low": low, "high": high})
         seeds += [{"name": variant.label, "value": value} for value in variant.finals.tolist()]
     layers, y = _ranges(rows, f"final {KINDS[section.kind]} {metric}", bars=True)
-    layers += [_layer(seeds, "circle", y | {"x": _amount("value")}, color="black", size=18), *_baseline(section, "x")]
+    layers += [
+        _layer(seeds, "point", y | {"x": _amount("value")}, fill="white", stroke="black", opacity=0.8),
+        *_baseline(section, "x"),
+    ]
     caption = "Final mean with its 95% interval. Each dot is a seed."
     caption += " The dashed line is random play." * (section.baseline is not None)
     caption += f" The best {_MOST_BARS} of {len(section.measured)}." * (len(section.measured) > _MOST_BARS)
-    return _figure("final", caption, section.title, {"layer": layers, "width": 360, "height": {"step": 24}})
+    return _figure("final", caption, section.title, {"layer": layers, "width": 360, "height": {"step": 30}})
 
 
 def _panels(panels: list[Spec]) -> Spec:

@@ -39,8 +39,8 @@ class Aligned:
 def align(curves: list[Curve]) -> Aligned:
     """At the steps of the sparsest curve, within the range that all cover; nothing is extrapolated."""
     first, last = max(curve.steps[0] for curve in curves), min(curve.steps[-1] for curve in curves)
-    inside = [curve.steps[(curve.steps >= first) & (curve.steps <= last)] for curve in curves]
-    steps = np.union1d(min(inside, key=len), [last])
+    sparsest = min((curve.steps for curve in curves), key=len)
+    steps = np.union1d(sparsest[(sparsest >= first) & (sparsest <= last)], [last])
     values = np.array([np.interp(steps, curve.steps, curve.values) for curve in curves])
     seconds = np.array([np.interp(steps, curve.steps, curve.seconds) for curve in curves])
     return Aligned(steps, values, seconds, not all(np.isin(steps, curve.steps).all() for curve in curves))

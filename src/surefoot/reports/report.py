@@ -13,7 +13,7 @@ from surefoot.reports.collection import PAGE, Collection, collect
 from surefoot.reports.logs import KINDS, Kind
 from surefoot.reports.output import Output
 from surefoot.reports.sections import Section, arrange
-from surefoot.reports.tables import Table, number
+from surefoot.reports.tables import Table
 from surefoot.reports.verdicts import Verdict, judge
 from surefoot.values import spell
 
@@ -138,12 +138,12 @@ def _part(
         figures.sensitivity(section, metric),
         figures.diagnostics(section),
     )
-    measure = f"Every value here is the {KINDS[section.kind]} {metric}."
-    measure += "" if section.baseline is None else f" Random play gets {number(section.baseline)}."
     return page.Part(
         judge(section, metric, selected),
-        measure,
-        page.readable(rows[0]),
+        f"Every value here is the {KINDS[section.kind]} {metric}.",
+        page.readable(
+            rows[0] + [{"variant": "random play", "final_mean": section.baseline}] * section.has_outside_baseline
+        ),
         page.by_threshold(rows[1]),
         page.readable(rows[2]),
         [output.add_figure(section.title, figure) for figure in drawn if figure],

@@ -29,6 +29,11 @@ class Section:
         endings = {"tune": f": tuning {algorithm}", "confirm": f": {algorithm} on fresh seeds"}
         return self.task + endings.get(self.stage, "")
 
+    @property
+    def has_outside_baseline(self) -> bool:
+        """Whether random play is known without being one of the variants."""
+        return self.baseline is not None and all(variant.example.algorithm != "random" for variant in self.measured)
+
     @cached_property
     def measured(self) -> list[Variant]:
         return [variant for variant in self.variants if variant.runs]
