@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -30,6 +30,9 @@ class Local:
 
     def send(self, method: str, *arguments: Any) -> None:
         self._call = method, arguments
+
+    def ready(self) -> bool:
+        return True
 
     def receive(self) -> Any:
         method, arguments = self._call
@@ -59,6 +62,9 @@ class Remote:
         with suppress(OSError):  # `receive` reports a dead process
             self.connection.send_bytes(cloudpickle.dumps((method, arguments)))
 
+    def ready(self) -> bool:
+        return self.connection.poll()
+
     def receive(self) -> Any:
         try:
             result, failure = self.connection.recv()
@@ -78,6 +84,14 @@ class Remote:
 
 
 Host = Local | Remote
+
+
+def close_all(hosts: Collection[Any]) -> None:
+    for host in hosts:
+        if isinstance(host, Remote):
+            host.connection.close()  # so that all wind down together
+    for host in hosts:
+        host.close()
 
 
 def _fate(status: int) -> str:

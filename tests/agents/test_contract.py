@@ -9,10 +9,12 @@ from support import LEARNERS, rows, task, tiny, train
 
 import surefoot
 from surefoot.agents import catalogue
+from surefoot.agents.interface import Transitions
 from surefoot.agents.presets import PRESETS
-from surefoot.runs import learner, loop
+from surefoot.runs import loop
 from surefoot.runs.checkpoint import Checkpoint
 from surefoot.runs.job import prepare
+from surefoot.runs.program import program_for
 
 each_agent = pytest.mark.parametrize("algorithm", LEARNERS)
 each_kind = pytest.mark.parametrize("discrete", [False, True])
@@ -55,7 +57,7 @@ def test_a_group_compiles_once_and_matches_each_run_alone(algorithm, discrete):
 
     others = jobs("other", (0.003, 0.02))
     list(loop.advance(others))
-    assert learner.program_for(others[0], grouped=True).learn._cache_size() == 1
+    assert program_for(others[0], grouped=True).learn._cache_size() == 1
     assert np.array_equal(weights("other0"), weights("group0"))  # nothing of a neighbour reaches a run
 
 
@@ -93,7 +95,7 @@ def test_every_preset_keeps_the_shape_of_its_state(algorithm, preset):
     chosen = prepare(algorithm, "Pendulum-v1", steps=1000, preset=preset, overrides={}, out=Path("unused"))
     agent = catalogue.find(algorithm).build(chosen.settings.structure(), chosen.description.spaces)
     state = agent.start(chosen.settings, 0, 1000)
-    block = learner._from_lines(np.zeros((chosen.settings.period, 1, 10), np.float32), agent.actor.spaces)
+    block = Transitions.from_lines(np.zeros((chosen.settings.period, 1, 10), np.float32), agent.actor.spaces)
     after, _ = jax.eval_shape(lambda state: agent.learn(state, agent.memory(1000), block, jax.numpy.int32(9)), state)
     assert jax.tree.map(lambda leaf: (leaf.shape, leaf.dtype), after) == jax.tree.map(
         lambda leaf: (leaf.shape, leaf.dtype), state

@@ -82,8 +82,8 @@ def test_an_env_that_cannot_be_replayed_starts_a_new_episode_and_no_false_transi
         advance("sac", step, env_args={"unseeded": True, "endless": True}, eval_every=0)
     assert f"step {until}" in surefoot.Run("stopped").record.notices[0]
     stored = checkpoint.Checkpoint(Path("stopped/checkpoint"))
-    seen = checkpoint.join([part for _, part in stored.experience(stored.tensors()["envs/0/observation"][None])])
-    assert np.flatnonzero(seen.truncated).tolist() == [until - 1]
+    chunks = stored.experience(stored.tensors()["envs/0/observation"][None])
+    assert np.flatnonzero(np.concatenate([chunk.truncated for _, chunk in chunks])).tolist() == [until - 1]
 
 
 def test_a_larger_budget_extends_a_run():

@@ -8,7 +8,7 @@ import numpy as np
 
 from surefoot.agents.settings import Settings
 from surefoot.policies.actor import Actor
-from surefoot.policies.spaces import Array
+from surefoot.policies.spaces import Array, Spaces
 
 S = TypeVar("S", bound=Settings)
 
@@ -25,6 +25,18 @@ class Transitions(NamedTuple):
     successor: Array
     terminated: Array
     truncated: Array  # never set where `terminated` is
+
+    def to_lines(self) -> np.ndarray:
+        """One float32 array, [time, env, :], since each array costs time on its way to a device or process."""
+        return np.concatenate([part if part.ndim == 3 else part[..., None] for part in self], axis=-1)
+
+    @classmethod
+    def from_lines(cls, lines: Array, spaces: Spaces) -> "Transitions":
+        action, reward = spaces.width, spaces.width + spaces.actions.width
+        flags = lines[..., -2] > 0, lines[..., -1] > 0
+        return cls(
+            lines[..., :action], lines[..., action:reward], lines[..., reward], lines[..., reward + 1 : -2], *flags
+        )
 
 
 # (state, memory, the latest period's transitions, steps taken so far) -> (state, memory)

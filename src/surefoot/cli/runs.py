@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surefoot.agents.presets import PRESETS
 from surefoot.cli.settings_help import describe_settings
-from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, show
+from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, add_device, show
 from surefoot.values import parse_assignments
 
 _RUN_HELP = "a run folder or a policy file"
@@ -24,6 +24,7 @@ def add_commands(commands: Commands) -> None:
     add_assignments(parser, "--set", "one of the settings below")
     add_assignments(parser, "--env-arg", "an argument for the env")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: one under runs/)")
+    add_device(parser)
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
     parser = add_command(commands, "eval", evaluate)
@@ -55,6 +56,7 @@ def train(options: argparse.Namespace) -> None:
         settings=settings | parse_assignments(options.set, "--set"),
         env_args=parse_assignments(options.env_arg, "--env-arg"),
         out=options.out,
+        device=options.device,
         progress=not options.quiet,
     )
     record, final = run.record, run.final_return

@@ -31,6 +31,11 @@ def add_assignments(parser: argparse.ArgumentParser, option: str, meaning: str) 
     parser.add_argument(option, action="append", default=[], metavar="KEY=VALUE", help=f"{meaning}; repeatable")
 
 
+def add_device(parser: argparse.ArgumentParser) -> None:
+    meaning = "default: auto, a GPU where there is one and it is faster"
+    parser.add_argument("--device", choices=("auto", "cpu", "gpu"), default="auto", help=meaning)
+
+
 def show(options: argparse.Namespace, result: dict[str, Any], text: str) -> None:
     if options.json:  # through a parser, since JSON has no NaN
         text = json.dumps(json.loads(json.dumps(result, default=str), parse_constant=lambda name: None))

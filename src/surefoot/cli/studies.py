@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from surefoot.agents.presets import PRESETS
-from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, show
+from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, add_device, show
 from surefoot.errors import BadInput
 from surefoot.values import parse_assignments, parse_value
 
@@ -63,14 +63,32 @@ def _add_study_options(parser: argparse.ArgumentParser, seeds: str, steps: str) 
     add_assignments(parser, "--set", "a setting, for the algorithms that have it")
     parser.add_argument("--metric", metavar="KEY", help=_METRIC_HELP)
     parser.add_argument("--out", metavar="DIR", help="the study's folder (default: one under studies/)")
-    parser.add_argument("--workers", metavar="N", type=int, help="runs at once (default: one a core)")
+    parser.add_argument("--workers", metavar="N", type=int, help="cores to use (default: all that are allowed)")
+    add_device(parser)
+    parser.add_argument(
+        "--group", metavar="N", type=int, help="most runs in lockstep (default: 1 on a CPU, 64 on a GPU)"
+    )
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on this Ray cluster: HOST:PORT, ray://HOST:PORT or auto")
     parser.add_argument("--drop-replay", action="store_true", help="delete the replay buffers of finished runs")
     parser.add_argument("--dry-run", action="store_true", help="list the runs with estimated time, memory and disk")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 
 def _study_options(options: argparse.Namespace) -> dict[str, Any]:
-    same = ("seeds", "steps", "time", "preset", "metric", "out", "workers", "drop_replay", "dry_run")
+    same = (
+        "seeds",
+        "steps",
+        "time",
+        "preset",
+        "metric",
+        "out",
+        "workers",
+        "device",
+        "group",
+        "ray",
+        "drop_replay",
+        "dry_run",
+    )
     return {name: getattr(options, name) for name in same} | {
         "settings": parse_assignments(options.set, "--set"),
         "progress": not options.quiet,

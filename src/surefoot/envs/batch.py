@@ -16,7 +16,7 @@ from surefoot.envs.source import EnvSource
 from surefoot.files.run import SUCCESS_KEYS
 from surefoot.files.tensors import Tensors, within
 from surefoot.policies.actor import Actor
-from surefoot.processes import Remote
+from surefoot.processes import Remote, close_all
 
 SLOW_STEP_SECONDS = 0.001  # about ten times the cost of a message to another process and back
 
@@ -49,10 +49,7 @@ class Batch:
         return np.array([row for row, _ in results]), all(exact for _, exact in results)
 
     def close(self) -> None:
-        for env in self._envs if self._remote else ():
-            env.connection.close()  # all wind down together
-        for env in self._envs:
-            env.close()
+        close_all(self._envs)
 
 
 def open_envs(

@@ -24,9 +24,9 @@ def is_local(file: str | Path) -> bool:
     return not any(Path(file).resolve().is_relative_to(Path(folder).resolve()) for folder in _LIBRARIES)
 
 
-def local_files(file: Path, root: Path) -> list[Path]:
-    """`file`, and every file under `root` that it imports, directly or not."""
-    found = [file]
+def local_files(root: Path, *files: Path) -> list[Path]:
+    """`files`, and every file under `root` that they import, directly or not."""
+    found = list(dict.fromkeys(files))
     for path in found:
         for module in _imported(path, root):
             for candidate in (module.with_suffix(".py"), module / "__init__.py"):

@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
@@ -34,6 +34,10 @@ class EnvSource:
     root: Path | None = None
     files: tuple[Path, ...] = ()
     given: Callable[..., Any] | None = None  # the factory, if the user passed one
+
+    def contents(self) -> dict[str, bytes]:
+        """The user's files, by their names under the root."""
+        return {file.relative_to(self.root or "").as_posix(): file.read_bytes() for file in self.files}
 
     def make(self) -> Env | VectorEnv[Any, Any, Any]:
         try:
@@ -73,6 +77,17 @@ def find(env: EnvLike, arguments: Mapping[str, Any] | None = None) -> EnvSource:
     return EnvSource(f"{home}:{attribute}", arguments, factory, root, files)
 
 
+def relocated(source: EnvSource, contents: Mapping[str, bytes], root: Path) -> EnvSource:
+    """`source` on another machine, with its `contents` written under `root`."""
+    if not isinstance(source.factory, partial) or not contents:
+        return source
+    for name, content in contents.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    factory = partial(_make_named, root, *source.factory.args[1:])
+    return replace(source, factory=factory, root=root, files=tuple(root / name for name in contents))
+
+
 def _registered(name: str) -> EnvSpec:
     if name in gymnasium.registry:
         return gymnasium.registry[name]
@@ -107,7 +122,7 @@ def _locate(home: str) -> tuple[Path | None, tuple[Path, ...]]:
         file = Path(home).expanduser().resolve()
         if not file.is_file():
             raise unknown("env file", home, (str(Path(home).with_name(path.name)) for path in file.parent.glob("*.py")))
-        return file.parent, tuple(fingerprint.local_files(file, file.parent))
+        return file.parent, tuple(fingerprint.local_files(file.parent, file))
     _search(Path.cwd())
     try:
         spec = importlib.util.find_spec(home)
@@ -119,7 +134,8 @@ def _locate(home: str) -> tuple[Path | None, tuple[Path, ...]]:
         return None, ()
     file = Path(spec.origin).resolve()
     root = file.parents[home.count(".") + (file.name == "__init__.py")]
-    return root, tuple(fingerprint.local_files(file, root))
+    packages = [folder / "__init__.py" for folder in file.parents if folder != root and folder.is_relative_to(root)]
+    return root, tuple(fingerprint.local_files(root, file, *filter(Path.is_file, packages)))
 
 
 def _search(folder: Path) -> None:
@@ -143,7 +159,7 @@ def _load(root: Path | None, home: str, version: str) -> ModuleType:
     _search(root)
     if not home.endswith(".py"):
         return importlib.import_module(home)
-    files = fingerprint.local_files(root / home, root)
+    files = fingerprint.local_files(root, root / home)
     if fingerprint.of_files(files) != version:
         raise BadInput(f"{home} was edited while it was in use.")
     for helper in files[1:]:  # one of this name from an earlier version, or from another folder, must not serve

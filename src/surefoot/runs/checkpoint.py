@@ -1,6 +1,6 @@
 """A run's `checkpoint` folder: its tensors, chunks of experience written once, and a manifest replaced last."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -37,18 +37,14 @@ class Manifest:
     def name(self) -> str:
         return f"state-{self.step}.safetensors"
 
+    @property
+    def files(self) -> list[str]:
+        return [self.name, *(chunk.name for chunk in self.chunks)]
+
 
 @dataclass(frozen=True)
 class _Stamp:
     step: int
-
-
-def join(parts: Sequence[Transitions]) -> Transitions:
-    return parts[0] if len(parts) == 1 else Transitions(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def cut(transitions: Transitions, start: int, stop: int | None = None) -> Transitions:
-    return Transitions(*(part[start:stop] for part in transitions))
 
 
 def seal(transitions: Transitions, following: np.ndarray) -> Transitions:
@@ -87,7 +83,7 @@ class Checkpoint:
         return tensors.read(_Stamp, self._folder / self.manifest.name)[0] if self.manifest.step else {}
 
     def experience(self, following: np.ndarray) -> Iterator[tuple[int, Transitions]]:
-        """Each chunk with its first row. `following` are the observations that came after the last."""
+        """Each chunk with the row at which it stops. `following` are the observations that came after the last."""
         if self.manifest.replay_dropped:
             raise BadInput(
                 f"The replay buffer of {self._folder.parent} was dropped when it finished, so it cannot go on."
@@ -97,21 +93,19 @@ class Checkpoint:
             transitions = expand(tensors.read(Chunk, self._folder / chunk.name)[0])
             if held:
                 yield held[0], seal(held[1], transitions.observation[0])
-            held = chunk.start, transitions
+            held = chunk.stop, transitions
         if held:
             yield held[0], seal(held[1], following)
 
     def write(
-        self, step: int, state: Tensors, counters: dict[str, float], new: list[Transitions], now: int, kept: int
+        self, step: int, state: Tensors, counters: dict[str, float], new: Transitions | None, now: int, kept: int
     ) -> None:
         """`new` is the experience since the last checkpoint, up to row `now`. Replay holds `kept` rows."""
         self._folder.mkdir(exist_ok=True)
         chunks = self.manifest.chunks
         if new:
-            transitions = join(new)
-            new.clear()
-            chunk = Chunk(now - len(transitions.reward), now)
-            tensors.write(self._folder / chunk.name, compress(transitions), chunk)
+            chunk = Chunk(now - len(new.reward), now)
+            tensors.write(self._folder / chunk.name, compress(new), chunk)
             chunks = (*chunks, chunk)
         manifest = Manifest(step, tuple(chunk for chunk in chunks if chunk.stop > now - kept), False, counters)
         tensors.write(self._folder / manifest.name, state, _Stamp(step))
@@ -124,7 +118,10 @@ class Checkpoint:
     def _commit(self, manifest: Manifest) -> None:
         records.write(self._folder / MANIFEST, manifest)
         self.manifest = manifest
-        needed = {manifest.name, *(chunk.name for chunk in manifest.chunks)}
+        self.remove_the_rest()
+
+    def remove_the_rest(self) -> None:
+        needed = set(self.manifest.files)
         for pattern in ("state-*.safetensors", "replay-*.safetensors", ".*.partial"):
             for path in self._folder.glob(pattern):
                 if path.name not in needed:

@@ -98,7 +98,6 @@ def prepare(
         job = new(
             folder, source, description, method.name, budget or DEFAULT_STEPS, seed or 0, preset or "default", overrides
         )
-    check_memory(job)
     return job
 
 
@@ -239,9 +238,8 @@ def check_unchanged(job: Job) -> None:
         raise BadInput(f"Another process has just written a different run to {job.folder}.")
 
 
-def check_memory(job: Job) -> None:
-    if job.replay_bytes > (limit := machine.memory()) * 0.9:
-        raise BadInput(
-            f"The replay buffer needs {job.replay_bytes / 1e9:,.1f} GB, and this machine has {limit / 1e9:,.1f} GB. "
-            "Lower buffer_size."
-        )
+def check_memory(job: Job, gpu_memory: int | None = None) -> None:
+    place, limit = ("the GPU", gpu_memory) if gpu_memory else ("this machine", machine.memory())
+    if job.replay_bytes > 0.9 * limit:
+        sizes = f"{job.replay_bytes / 1e9:,.1f} GB, and {place} has {limit / 1e9:,.1f} GB"
+        raise BadInput(f"The replay buffer needs {sizes}. Lower buffer_size.")

@@ -43,13 +43,12 @@ class Member:
         self._seconds_before = counters.get("seconds", 0)
         self._best = (counters.get("best_return", -inf), int(counters.get("best_step", 0)), within("best", self.saved))
         pending = within("pending", self.saved)
-        self._pending = [checkpoint.expand(pending)] if pending else []  # of the period in progress
-        self._unsaved: list[Transitions] = []  # in replay, and not yet on disk
+        self._pending = [checkpoint.expand(pending).to_lines()] if pending else []  # of the period in progress
+        self._unsaved: list[np.ndarray] = []  # in replay, and not yet on disk
         self._replay_rows = job.settings.replay_shape(job.record.steps)[0]
         self._writer = cleanup.enter_context(ThreadPoolExecutor(1))
         self._writing: Future[None] | None = None
         self._started = time.perf_counter()
-        self.acting = within("acting", self.saved)
         self.latest_return: float | None = None
         self.live, self.begun = True, False
 
@@ -64,25 +63,31 @@ class Member:
             self.notice(
                 f"The env could not be replayed to where it was at step {step:,}, so a new episode starts there."
             )
-        self._pending = [checkpoint.seal(part, observation) for part in self._pending]
-        return self._pending[0].observation[0] if self._pending else observation
+        if not (pending := self._joined(self._pending)):
+            return observation
+        self._pending = [checkpoint.seal(pending, observation).to_lines()]
+        return pending.observation[0]
 
-    def begin(self, weights: Tensors, **facts: Any) -> None:
-        self.begun, self.saved, self.acting = True, {}, self.acting or weights
+    def _joined(self, lines: list[np.ndarray]) -> Transitions | None:
+        return Transitions.from_lines(np.concatenate(lines), self.job.description.spaces) if lines else None
+
+    def begin(self, **facts: Any) -> None:
+        self.begun, self.saved = True, {}
         self._note(status="running", error=None, step=self.checkpoint.manifest.step, **facts)
         self._logbook.train.begin()
         self._logbook.eval.begin()
         if self._best[1]:
             self._save_policy(BEST, self._best[2], self._best[1])
 
-    def add(self, transitions: Transitions, episodes: list[Episode]) -> None:
-        self._pending.append(transitions)
+    def add(self, lines: np.ndarray, episodes: list[Episode]) -> None:
+        self._pending.append(lines)
         for episode in episodes:
             self._logbook.count_episode(episode)
             self.latest_return = episode.reward
 
-    def take_period(self) -> Transitions:
-        block, self._pending = checkpoint.join(self._pending), []
+    def take_period(self) -> np.ndarray:
+        block = self._pending[0] if len(self._pending) == 1 else np.concatenate(self._pending)
+        self._pending = []
         if self._replay_rows:
             self._unsaved.append(block)
         return block
@@ -104,8 +109,8 @@ class Member:
         spent, cost = self._logbook.evaluation_cost
         return spent + cost <= share * step and spent + 2 * cost <= share * self.record.steps  # the last is certain
 
-    def evaluated(self, step: int, weights: Tensors, episodes: list[Episode]) -> None:
-        self._logbook.log_evaluation(step, self.seconds, episodes)
+    def evaluated(self, step: int, seconds: float, weights: Tensors, episodes: list[Episode]) -> None:
+        self._logbook.log_evaluation(step, seconds, episodes)
         returns, info = tuple(episode.reward for episode in episodes), info_means(episodes)
         self._events.append(Evaluated(self.index, step, fmean(returns), returns, info))
         if fmean(returns) >= self._best[0]:
@@ -118,27 +123,27 @@ class Member:
             if key not in info:
                 self.notice(f"No episode's last info has had {key!r}, so there is nothing to log under it.")
 
-    def save(self, step: int, state: Tensors, weights: Tensors, envs: Tensors, status: str) -> None:
+    def save(self, step: int, state: Tensors, weights: Tensors, acting: Tensors, envs: Tensors, status: str) -> None:
         """Start writing a checkpoint, on another thread. `settle` reports how that went."""
         for name, array in state.items():
             if not np.isfinite(array).all():
                 raise WorkFailed(f"At step {step:,}: {name} holds NaN or infinity. {_ADVICE}")
         self.settle(wait=True)
-        arrays = nest("agent", state) | nest("envs", envs) | nest("acting", self.acting) | nest("best", self._best[2])
-        if self._pending:
-            arrays |= nest("pending", checkpoint.compress(checkpoint.join(self._pending)))
+        arrays = nest("agent", state) | nest("envs", envs) | nest("acting", acting) | nest("best", self._best[2])
+        if pending := self._joined(self._pending):
+            arrays |= nest("pending", checkpoint.compress(pending))
         counters = nest("log", self._logbook.counters) | {"seconds": self.seconds}
         if self._best[1]:
             counters |= {"best_return": self._best[0], "best_step": self._best[1]}
         new, self._unsaved = self._unsaved, []
-        now = step // self.job.settings.num_envs - sum(len(part.reward) for part in self._pending)
+        now = step // self.job.settings.num_envs - sum(map(len, self._pending))
         record = self.record = replace(self.record, status=status, step=step, seconds=round(self.seconds, 3))  # type: ignore[arg-type]
 
         def write() -> None:
             self._logbook.train.sync()
             self._logbook.eval.sync()
             self._save_policy(LAST, weights, step)
-            self.checkpoint.write(step, arrays, counters, new, now, self._replay_rows)
+            self.checkpoint.write(step, arrays, counters, self._joined(new), now, self._replay_rows)
             records.write(self.job.folder / RECORD, record)
 
         self._writing = self._writer.submit(write)

@@ -30,6 +30,8 @@ class _Explorer:
         if page != self._page:
             random = np.random.default_rng([self._seed, page])
             self._page, self._noise = page, self._actor.head.noise(random, (_PAGE, self._envs))
+        if "outputs" in weights and self._actor.network != "none":  # a cue: the device has run the network
+            return self._actor.head.draw(weights, weights["outputs"], self._noise[line])
         return self._actor.draw(weights, observation, self._noise[line])
 
 
@@ -73,8 +75,8 @@ class Simulator:
             self._observation, exact = self._envs.restore(saved)
         return self._observation, exact
 
-    def collect(self, weights: Weights, step: int, rows: int) -> tuple[Transitions, list[Episode]]:
-        """Step every env `rows` times, starting when the run has taken `step` steps."""
+    def collect(self, weights: Weights, step: int, rows: int) -> tuple[np.ndarray, list[Episode], np.ndarray]:
+        """Step every env `rows` times from `step`. Returns the lines, the episodes that ended and the observations."""
         count = self._job.settings.num_envs
         to_env, advance = self._actor.spaces.actions.to_env, self._envs.step
         observations, actions, results = [self._observation], [], []
@@ -100,7 +102,11 @@ class Simulator:
             np.array(terminated),
             np.array(truncated),
         )
-        return transitions, [episode for ended in episodes for episode in ended if episode]
+        return (
+            transitions.to_lines(),
+            [episode for ended in episodes for episode in ended if episode],
+            self._observation,
+        )
 
     def evaluate(self, weights: Weights, step: int) -> list[Episode]:
         job, choose = self._job, partial(self._actor.act, weights, deterministic=True)

@@ -6,12 +6,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from surefoot import gpus
 from surefoot.envs.source import EnvLike
+from surefoot.gpus import Device
 from surefoot.runs import interrupts, settings_file
 from surefoot.runs.events import Evaluated, Failed
 from surefoot.runs.folder import Run
-from surefoot.runs.job import prepare
+from surefoot.runs.job import Job, check_memory, prepare
 from surefoot.runs.progress import Display
+from surefoot.runs.workload import wants_gpu
 
 
 def train(
@@ -24,6 +27,7 @@ def train(
     settings: Mapping[str, Any] | str | os.PathLike[str] | None = None,
     env_args: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
+    device: Device = "auto",
     progress: bool = True,
     callback: Callable[[Evaluated], bool | None] | None = None,
     **more_settings: Any,
@@ -44,13 +48,16 @@ def train(
         algorithm, env, steps=steps, seed=seed, preset=preset, overrides=overrides, env_args=env_args, out=folder
     )
 
+    gpu_memory = _gpu_memory(job, device)
+    check_memory(job, gpu_memory)
+
     from surefoot.runs.loop import advance  # after the checks, so that a mistake is reported without waiting for JAX
 
     enough = False
     with (
         interrupts.deferred() as interrupted,
         closing(Display(job, quiet=not progress)) as display,
-        closing(advance([job], stop=lambda: enough or interrupted())) as events,
+        closing(advance([job], stop=lambda: enough or interrupted(), gpu=bool(gpu_memory))) as events,
     ):
         for event in events:
             if isinstance(event, Failed):
@@ -59,3 +66,10 @@ def train(
             if callback and isinstance(event, Evaluated) and callback(event):
                 enough = True
     return Run(job.folder)
+
+
+def _gpu_memory(job: Job, device: Device) -> int | None:
+    """That of the GPU to train on, if any. Left to choose, it takes one only where it is faster and large enough."""
+    gpus.check_device(device)
+    found = gpus.find(device) if wants_gpu(job, device) else ()
+    return found[0].memory if found and (device == "gpu" or job.replay_bytes < 0.8 * found[0].memory) else None

@@ -7,25 +7,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from surefoot import gpus
 from surefoot.errors import BadInput
 from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT, RECORD, SUCCESS_KEYS
 from surefoot.files.study import STUDY, Choice, Entry, StudyRecord
+from surefoot.gpus import Device
 from surefoot.reports.output import check_free
 from surefoot.reports.readers.own import read_entry
 from surefoot.runs import interrupts
 from surefoot.runs.checkpoint import Checkpoint
 from surefoot.studies import deadline
+from surefoot.studies.cluster.connection import connect
 from surefoot.studies.costs import Costs
 from surefoot.studies.course import Course
 from surefoot.studies.definition import Study, adjusted, scaled
 from surefoot.studies.forecast import Forecast, check_disk, forecast
+from surefoot.studies.local import ThisMachine
 from surefoot.studies.pairs import make_pairs, naming
 from surefoot.studies.planning import Request
-from surefoot.studies.scheduler import Scheduler
-from surefoot.studies.venue import Cores, Venue
+from surefoot.studies.scheduler import Scheduler, make_units
+from surefoot.studies.venue import Venue
 from surefoot.studies.view import View
 
 if TYPE_CHECKING:
@@ -44,6 +48,9 @@ class Options:
     time: float | str | None = None  # fit the budget to this; `steps` is then the most
     out: str | os.PathLike[str] | None = None
     workers: int | None = None
+    device: Device = "auto"
+    group: int | None = None  # most runs in lockstep
+    ray: str | None = None
     drop_replay: bool = False
     dry_run: bool = False
     progress: bool = True
@@ -57,8 +64,10 @@ def conduct(
     study = adjusted(study, options.steps, options.seeds, options.preset, options.metric, options.settings or {})
     folder = Path("studies", slug(study.name)) if options.out is None else Path(options.out).expanduser()
     seconds = None if options.time is None else deadline.parse_duration(options.time)
-    if options.workers is not None and options.workers < 1:
-        raise BadInput(f"A study needs at least one worker; got {options.workers}.")
+    gpus.check_device(options.device)
+    for name, count in (("workers", options.workers), ("group", options.group)):
+        if count is not None and count < 1:
+            raise BadInput(f"{name} must be at least 1; got {count}.")
     record = _new_record(study, folder, options.command)
 
     def plan(study: Study, folder: Path) -> tuple[Course, list[list[Request]]]:
@@ -71,7 +80,7 @@ def conduct(
     course, expected = plan(scaled(study, fitted or study.steps), folder / "unmade" if unfitted else folder)
     with ExitStack() as stack:
         interrupted = stack.enter_context(interrupts.deferred())
-        venue: Venue = stack.enter_context(closing(Cores(options.workers)))
+        venue = stack.enter_context(closing(_venue(options)))
         view = stack.enter_context(closing(View(quiet=not options.progress)))
         costs = Costs.probe(request.job for wave in expected for request in wave if request.remaining)
         scheduler = Scheduler(venue, costs, view, interrupted, options.drop_replay, {})
@@ -80,6 +89,9 @@ def conduct(
             view.say(f"A budget of {fitted:,} steps fits into {options.time}.")
             record = replace(record, fitted_steps=record.fitted_steps | {f"{seconds}": fitted})
             course, expected = plan(scaled(study, fitted), folder)
+        for unit in (unit for wave in expected for unit in make_units(wave, venue)):
+            with naming(f"{where}: {unit.jobs[0].record.algorithm} on {unit.jobs[0].record.env}"):
+                venue.check(unit)
         estimate = forecast(expected, venue, costs, options.drop_replay)
         if options.dry_run or interrupted():
             return estimate
@@ -90,6 +102,16 @@ def conduct(
     from surefoot.reports.report import report
 
     return report(folder)
+
+
+def _venue(options: Options) -> Venue:
+    if options.ray is None:
+        return ThisMachine(options.workers, options.device, options.group)
+    own_connection = connect(options.ray)
+
+    from surefoot.studies.cluster.venue import Cluster
+
+    return Cluster(own_connection, options.workers, options.device, options.group)
 
 
 def _new_record(study: Study, folder: Path, command: str | None) -> StudyRecord:

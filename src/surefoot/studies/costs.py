@@ -6,22 +6,24 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from surefoot.agents.settings import OffPolicySettings, OnPolicySettings
+from surefoot.agents.settings import OffPolicySettings
 from surefoot.envs.batch import SLOW_STEP_SECONDS, step_seconds
 from surefoot.processes import Remote
 from surefoot.runs.job import USUAL_TIME_LIMIT, Job, lockstep_key
+from surefoot.runs.workload import updates, weights
+from surefoot.studies.worker import Unit
 
 PROCESS_BYTES = 600_000_000  # Python, JAX and a simulator
 START_SECONDS = 0.3  # of a run in a worker that has compiled it
 COMPILE_SECONDS = 4.0
 _ACTING_SECONDS = 4e-5
-_UPDATE_SECONDS = {"on": 6e-5, "off": 5e-4}  # beyond the products
+_UPDATE_SECONDS = 5e-4  # of an off-policy update, beyond its products
+_ADAM_OPERATIONS = 300  # what could be multiplied in the time that Adam takes over a weight
 
 
 class _Probe:
@@ -42,21 +44,11 @@ def _flops_a_second() -> float:
     return 0.9 * 2 * 256**3 / min(times)
 
 
-def weights(job: Job) -> int:
-    """Roughly, of one network."""
-    return sum(left * right for left, right in pairwise([job.description.spaces.features, *job.settings.hidden, 1]))
-
-
 def _learning_seconds(job: Job) -> float:
-    """For each step after the warm-up. A pass is one network's product with one sample."""
-    settings, one_pass = job.settings, 2 * weights(job) / _flops_a_second()
-    if isinstance(settings, OffPolicySettings):
-        passes = 1 + 4 * settings.critics + 6 / settings.policy_delay
-        return settings.updates_per_step * (_UPDATE_SECONDS["off"] + passes * settings.batch_size * one_pass)
-    if isinstance(settings, OnPolicySettings):
-        epochs, batch = settings.epochs + (settings.value_epochs or settings.epochs), settings.batch_size or np.inf
-        return epochs * (3 * one_pass + (_UPDATE_SECONDS["on"] + 70 * one_pass) / batch)
-    return 0
+    """For each step after the warm-up, on one core."""
+    count, operations = updates(job)
+    overhead = _UPDATE_SECONDS if isinstance(job.settings, OffPolicySettings) else _UPDATE_SECONDS / 4
+    return count * (overhead + (operations + _ADAM_OPERATIONS * weights(job)) / _flops_a_second())
 
 
 def speed_key(job: Job) -> Any:
@@ -85,6 +77,10 @@ class Costs:
                     seconds[key] += probe.receive()
         return cls(seconds, {})
 
+    def of_unit(self, unit: Unit, scale: float = 1) -> float:
+        """A group goes at the pace of its slowest run. Unless that was measured, it is taken to be a core's."""
+        return max(self.seconds(job, unit.start, unit.until * scale) for job in unit.jobs)
+
     def seconds(self, job: Job, start: float, stop: float) -> float:
         settings, key = job.settings, speed_key(job)
         playing = self.env_seconds.get(key[:2], _ACTING_SECONDS)
@@ -111,6 +107,11 @@ def memory_bytes(job: Job) -> int:
         * (6 * job.description.spaces.width + 4 * sum(job.settings.hidden))
     )
     return int(1.2 * job.replay_bytes) + 3 * state_bytes(job) + rollout
+
+
+def unsaved_bytes(job: Job) -> int:
+    """The experience that waits on the host for the next checkpoint, and its copies while that is written."""
+    return 6 * min(job.settings.checkpoint_every * job.transition_bytes, job.replay_bytes) + 3 * state_bytes(job)
 
 
 def disk_bytes(job: Job, until: int, with_replay: bool) -> int:

@@ -67,7 +67,9 @@ def measure(waves: list[list[Request]], scheduler: Scheduler) -> None:
         pilots = {
             key: [
                 _pilot(request, Path(folder, f"{kind}-{place}"), scheduler)
-                for place, request in enumerate(requests[: scheduler.venue.group_size(requests[0].job, len(requests))])
+                for place, request in enumerate(
+                    requests[: scheduler.venue.sizing.group_size(requests[0].job, len(requests))]
+                )
             ]
             for kind, (key, requests) in enumerate(alike.items())
         }

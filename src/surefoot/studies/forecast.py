@@ -42,7 +42,7 @@ def duration(waves: list[list[Request]], venue: Venue, costs: Costs, scale: floa
     """With every budget multiplied by `scale`."""
     total = 0.0
     for units in filter(None, (make_units(wave, venue) for wave in waves)):
-        pieces = [costs.seconds(unit.jobs[0], unit.start, unit.until * scale) for unit in units]
+        pieces = [costs.of_unit(unit, scale) for unit in units]
         kinds = len({costing.speed_key(unit.jobs[0]) for unit in units})
         total += costing.makespan(pieces, venue.workers) + costing.COMPILE_SECONDS * min(
             kinds, len(units) / venue.workers + 1

@@ -52,7 +52,6 @@ class Planner:
         with naming(f"{pair.algorithm} {label}".strip() + f" on {pair.task}"):
             overrides = _beyond_preset(pair, varied)
             first = jobs.new(Path(), pair.source, pair.description, pair.algorithm, steps, 0, pair.preset, overrides)
-            jobs.check_memory(first)
             identity = {name: value for name, value in overrides.items() if name != "subprocesses"}
             key = json.dumps([pair.source.name, pair.source.arguments, pair.preset, identity], sort_keys=True)
             home = "baselines" if stage == "baseline" else "runs"

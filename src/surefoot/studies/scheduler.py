@@ -12,13 +12,14 @@ from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.run import RECORD
 from surefoot.runs.job import Job, lockstep_key, read_record, refreshed
-from surefoot.studies.costs import Costs, speed_key
+from surefoot.studies.costs import Costs
 from surefoot.studies.planning import Request
-from surefoot.studies.venue import Venue
+from surefoot.studies.venue import MachineLost, Venue
 from surefoot.studies.view import View
 from surefoot.studies.worker import Unit, Update
 
 _WAIT_SECONDS = 0.2
+_MOST_LOSSES = 5  # a run may be what brings its machines down
 
 
 def make_units(requests: Iterable[Request], venue: Venue, drop_replay: bool = False) -> list[Unit]:
@@ -28,11 +29,13 @@ def make_units(requests: Iterable[Request], venue: Venue, drop_replay: bool = Fa
     for request in furthest.values():
         job = request.job
         if request.remaining or (job.record.step >= job.record.steps and job.record.status != "finished"):
-            alike[request.until, job.record.step, lockstep_key(job), speed_key(job)].append(job)
+            alike[request.until, job.record.step, lockstep_key(job)].append(job)
     units = []
     for (until, *_), jobs in alike.items():
-        size = venue.group_size(jobs[0], len(jobs))
-        units += [Unit(tuple(jobs[first : first + size]), until, drop_replay) for first in range(0, len(jobs), size)]
+        size, gpu = venue.sizing.group_size(jobs[0], len(jobs)), venue.sizing.on_gpu(jobs[0])
+        units += [
+            Unit(tuple(jobs[first : first + size]), until, gpu, drop_replay) for first in range(0, len(jobs), size)
+        ]
     return units
 
 
@@ -60,6 +63,8 @@ class Scheduler:
         while running or (waiting and not self.stop()):
             while waiting and not self.stop() and (stint := self.venue.start(waiting[0])) is not None:
                 running[stint] = waiting.popleft()
+            if self.stop() and not any(self.view.has_heard_from(unit) for unit in running.values()):
+                return  # they may be waiting for a machine, and have nothing to save
             for stint in self.venue.ready(list(running), _WAIT_SECONDS):
                 unit = running[stint]
                 try:
@@ -78,14 +83,17 @@ class Scheduler:
                 self.view.show(unit, update)
 
     def _seconds(self, unit: Unit) -> float:
-        return self.costs.seconds(unit.jobs[0], unit.start, unit.until)
+        return self.costs.of_unit(unit)
 
     def _after_crash(self, unit: Unit, error: Exception) -> list[Unit]:
         """What to try instead. A group is split, until the run at fault stands alone."""
         if self.stop():
             return []
+        self.view.forget(unit)
+        if isinstance(error, MachineLost) and unit.losses < _MOST_LOSSES:
+            self.view.say(f"A machine was lost. Its {len(unit.jobs)} run(s) go on from their checkpoints.")
+            return _by_step(replace(unit, losses=unit.losses + 1))
         if len(unit.jobs) > 1:
-            self.view.forget(unit)
             halves = unit.jobs[::2], unit.jobs[1::2]
             return [part for half in halves for part in _by_step(replace(unit, jobs=half))]
         job, reason = unit.jobs[0], describe_error(error)

@@ -79,6 +79,9 @@ class View:
             self._printed = time.perf_counter()
             self.say(self._headline())
 
+    def has_heard_from(self, unit: Unit) -> bool:
+        return unit.jobs[0].folder in self._active
+
     def forget(self, unit: Unit) -> None:
         self._active.pop(unit.jobs[0].folder, None)
 

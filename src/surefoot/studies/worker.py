@@ -6,9 +6,11 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from surefoot import gpus
 from surefoot.errors import describe_error
 from surefoot.files import atomic
 from surefoot.files.run import CHECKPOINT
+from surefoot.processes import ONE_THREAD, Remote
 from surefoot.runs.checkpoint import Checkpoint
 from surefoot.runs.events import Event, Failed, Progress
 from surefoot.runs.job import Job
@@ -23,7 +25,9 @@ class Unit:
 
     jobs: tuple[Job, ...]
     until: int
+    gpu: bool = False
     drop_replay: bool = False
+    losses: int = 0  # of machines that were working on it
 
     @property
     def start(self) -> int:
@@ -49,7 +53,7 @@ class Worker:
         from surefoot.runs.loop import advance
 
         self._unit, self._stop, self._update = unit, False, Update(unit.start)
-        self._events = advance(unit.jobs, unit.until, lambda: self._stop)
+        self._events = advance(unit.jobs, unit.until, lambda: self._stop, gpu=unit.gpu, parallel=len(unit.jobs) > 1)
         return self.poll(stop=False)
 
     def poll(self, stop: bool) -> Update:
@@ -78,3 +82,9 @@ class Worker:
     def close(self) -> None:
         if self._events:
             self._events.close()
+
+
+def start_worker(gpu: bool, visible: str | None = None) -> Remote:
+    """On one thread, so that a run's result is the same however many others there are."""
+    device = gpus.SHARING | {"JAX_PLATFORMS": "cuda,cpu"} if gpu else {"JAX_PLATFORMS": "cpu"}
+    return Remote(Worker, ONE_THREAD | device | ({"CUDA_VISIBLE_DEVICES": visible} if visible else {}))
