@@ -52,7 +52,9 @@ def surefoot_train(case, make):
     if case["algorithm"] != "ppo":
         settings |= {"warmup": WARMUP, "update_every": case["every"]}
     with tempfile.TemporaryDirectory() as folder:
-        surefoot.train(case["algorithm"], make, steps=10**6, preset="hassan", out=folder, progress=False, **settings)
+        surefoot.train(
+            case["algorithm"], make, steps=10**6, preset="hassan", out=folder, device="cpu", progress=False, **settings
+        )
 
 
 def peer_train(library, case, make):

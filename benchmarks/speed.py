@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import venv
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from surefoot import machine
@@ -40,11 +40,11 @@ CASES = {
 }
 
 
-def peer_python(folder):
+def peer_python(folder, *more):
     python = folder / "bin" / "python"
     if not python.exists():
         venv.create(folder, with_pip=True)
-        packages = ["sbx-rl", "stable-baselines3", "gymnasium[mujoco,box2d]"]
+        packages = ["sbx-rl", "stable-baselines3", "gymnasium[mujoco,box2d]", *more]
         subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
     return python
 
@@ -56,22 +56,27 @@ def seconds(process):
     sys.exit(f"{process.args[2]} failed; run it alone to see why:\n{shlex.join(map(str, process.args))}")
 
 
+@contextmanager
+def contestant(python, library, settings, **options):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    command = [python, HERE.resolve() / "contestant.py", library, json.dumps(settings)]
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(command, cwd=folder, **pipes, **options) as process:
+        yield process
+
+
 def measure(pythons, settings):
     """Each library's steps a second. Short turns let a noisy machine slow all of them alike."""
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         totals = {}
-        for library, python in pythons.items():
-            command = [python, HERE.resolve() / "contestant.py", library, json.dumps(settings)]
-            process = stack.enter_context(subprocess.Popen(command, cwd=folder, text=True, **pipes))
+        for library, python in reversed(pythons.items()):  # ours last: it would checkpoint after a minute's wait
+            process = stack.enter_context(contestant(python, library, settings))
             seconds(process)
             totals[process] = 0
         for _ in range(settings["turns"]):
             for process in totals:
                 print(file=process.stdin, flush=True)
                 totals[process] += seconds(process)
-    return [settings["turn"] * settings["turns"] / total for total in totals.values()]
+    return [settings["turn"] * settings["turns"] / total for total in reversed(totals.values())]
 
 
 def peer_versions(python):

@@ -82,7 +82,6 @@ class Sweep(Scope):
 @dataclass(frozen=True, kw_only=True)
 class Study:
     name: str = "study"
-    description: str = ""
     tasks: Annotated[tuple[Task, ...], Field(min_length=1), BeforeValidator(_tasks)]
     algorithms: Annotated[Names, Field(min_length=1)] = ("vpg", "ppo", "ddpg", "td3", "sac")
     presets: Annotated[Names, Field(min_length=1)] = ("default",)
