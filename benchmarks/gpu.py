@@ -23,7 +23,7 @@ WARMUP = 1000
 
 
 def sample(arguments, seconds, folder, ready=lambda: True):
-    """Run a command for `seconds` from when it is `ready`. Gives each run's record and steps a second."""
+    """Run a command for `seconds` from when it is `ready`. Gives each run's steps a second."""
     command = [sys.executable, "-m", "surefoot", *map(str, arguments), "--out", folder, "--quiet"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while not ready() and process.poll() is None:
@@ -97,10 +97,14 @@ def table(options):
             print(f"| 1 sac run | {alone:,.0f} | {single:,.0f} | | {alone / single:.1f}x |", flush=True)
         total = ours(algorithm, options.runs, options)
         best = f"{totals[way]:,.0f} ({way})"
-        print(
-            f"| {options.runs} {algorithm} runs | {total:,.0f} | {single:,.0f} | {best} | {total / totals[way]:.1f}x |",
-            flush=True,
-        )
+        cells = [
+            f"{options.runs} {algorithm} runs",
+            f"{total:,.0f}",
+            f"{single:,.0f}",
+            best,
+            f"{total / totals[way]:.1f}x",
+        ]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 def project(options):
@@ -122,12 +126,11 @@ def project(options):
         sys.exit("No run logged a step in that time.")
     slowest = max((1e6 - reached[run]) / rate for run, rate in moving.items())
     whole = (1e6 * len(entries) - sum(reached.values())) / sum(moving.values())
+    minutes = options.minutes + max(slowest, whole) / 60
     print(
         f"{len(moving)} of {len(entries)} runs were under way, at {sum(moving.values()):,.0f} steps a second in total."
     )
-    print(
-        f"A projection from {options.minutes:g} minutes, not a measurement: {options.minutes + max(slowest, whole) / 60:.0f} minutes in all."
-    )
+    print(f"A projection from {options.minutes:g} minutes, not a measurement: {minutes:.0f} minutes in all.")
 
 
 if __name__ == "__main__":
@@ -141,8 +144,7 @@ if __name__ == "__main__":
     parser.add_argument("--peer-venv", type=Path, default=speed.HERE.parent / ".venv-peers-gpu")
     options = parser.parse_args()
     found = gpus.find(options.device)
-    print(
-        f"{machine.processor()}, {len(os.sched_getaffinity(0))} cores, GPUs: {[f'{gpu.memory / 1e9:.0f} GB' for gpu in found]}"
-    )
+    sizes = [f"{gpu.memory / 1e9:.0f} GB" for gpu in found]
+    print(f"{machine.processor()}, {len(os.sched_getaffinity(0))} cores, GPUs: {sizes}")
     print(", ".join(f"{name} {number}" for name, number in machine.versions().items()))
     {"table": table, "project": project}[options.part](options)

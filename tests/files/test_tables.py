@@ -36,6 +36,11 @@ def test_tables_as_people_save_them(content):
     assert read(content) == CLEAN
 
 
+@pytest.mark.parametrize("name", ["\u2212", "澳啃骨饯", "é"])
+def test_utf8_is_never_taken_for_something_else(name):
+    assert read(f"name,size\n{name},\u221270.5\n") == [(name, Decimal("-70.5"))]
+
+
 def test_a_workbook():
     book = openpyxl.Workbook()
     book.active.append(["Only a cover"])

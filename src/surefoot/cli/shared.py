@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -39,4 +40,5 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 def show(options: argparse.Namespace, result: dict[str, Any], text: str) -> None:
     if options.json:  # through a parser, since JSON has no NaN
         text = json.dumps(json.loads(json.dumps(result, default=str), parse_constant=lambda name: None))
-    print(text)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from surefoot.errors import BadInput
 
@@ -26,10 +26,11 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def read_text(path: Path) -> str:
-    text = from_bytes(_read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise BadInput(f"{path} is not text. Save it as CSV in UTF-8, or as xlsx.")
-    return str(text)
+    """In UTF-8, UTF-16 or Windows' code page."""
+    try:
+        return guess_bytes(_read_bytes(path))[0].removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise BadInput(f"{path} is not readable text: {error}.") from None
 
 
 def _read_bytes(path: Path) -> bytes:
