@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surefoot.errors import BadInput, WorkFailed
+    from surefoot.packing.api import pack
+    from surefoot.packing.boxes import Box, Placement
+    from surefoot.packing.packer import Packer
+    from surefoot.packing.proof.verify import verify
+    from surefoot.packing.viewer.view import view
     from surefoot.policies.policy import Policy, load
     from surefoot.reports.report import Report, report
     from surefoot.runs.evaluation import evaluate
@@ -14,6 +19,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadInput",
+    "Box",
+    "Packer",
+    "Placement",
     "Policy",
     "Report",
     "Run",
@@ -21,10 +29,13 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "pack",
     "report",
     "study",
     "train",
     "tune",
+    "verify",
+    "view",
 ]
 
 # Imported on first use, so that loading a policy does not import JAX and `--help` imports nothing.
@@ -41,6 +52,12 @@ _HOMES = {
     "compare": "studies.api",
     "study": "studies.api",
     "tune": "studies.api",
+    "Box": "packing.boxes",
+    "Placement": "packing.boxes",
+    "Packer": "packing.packer",
+    "pack": "packing.api",
+    "verify": "packing.proof.verify",
+    "view": "packing.viewer.view",
 }
 
 

@@ -158,7 +158,7 @@ def test_discrete_expectations_leave_out_masked_actions():
     assert sac.next_value(SACSettings(), nets, actor, critics, observation, None)[0] == approx(3 + entropy)
     assert td3.actor_loss(actor, TD3Settings(), nets, critics, observation, None)[0] == approx(0.75 - 0.05 * entropy)
     gradient, _ = jax.grad(sac.actor_loss, has_aux=True)(actor, SACSettings(), nets, critics, observation, None)
-    assert gradient["log_alpha"] == approx(entropy - 0.3 * log(2))
+    assert gradient["log_alpha"] == approx(entropy - 0.7 * log(2))
 
 
 def test_adam():

@@ -188,5 +188,5 @@ class SACSettings(OffPolicySettings):
     initial_alpha: float = setting(1.0, "where a learned alpha starts", gt=0)
     target_entropy: float = setting(-1.0, "continuous actions: the entropy to aim for, in each dimension")
     target_entropy_share: float = setting(
-        0.3, "discrete actions: the entropy to aim for, as a share of the most possible", gt=0, lt=1
+        0.7, "discrete actions: the entropy to aim for, as a share of the most possible", gt=0, lt=1
     )

@@ -1,20 +1,24 @@
 """The `surefoot` command."""
 
 import argparse
+import errno
 import signal
 import sys
 from collections.abc import Sequence
 
-from surefoot.cli import runs, studies
+from surefoot.cli import packing, runs, studies
 from surefoot.errors import BadInput, WorkFailed, unknown
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
-    parser = argparse.ArgumentParser(prog="surefoot", description="Reinforcement learning for robots.")
+    parser = argparse.ArgumentParser(
+        prog="surefoot", description="Train, compare and tune robot learners; pack stable piles."
+    )
     parser.add_argument("--version", action="store_true", help="print the versions of Surefoot and its libraries")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     runs.add_commands(commands)
     studies.add_commands(commands)
+    packing.add_commands(commands)
     return parser, list(commands.choices)
 
 
@@ -43,8 +47,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (BadInput, WorkFailed) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
+            raise
+        print(f"Error: {error.strerror}: {error.filename}.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
-        print("Stopped. The same command goes on from the last checkpoint.", file=sys.stderr)
+        print("Stopped. For a run, a study or a journal, the same command goes on from here.", file=sys.stderr)
         return 130
     finally:
         signal.signal(signal.SIGTERM, previous)

@@ -1,7 +1,7 @@
-"""One writer for a folder."""
+"""One writer for a folder or a file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -9,17 +9,25 @@ from filelock import FileLock, Timeout
 from surefoot.errors import BadInput
 
 
-@contextmanager
-def hold(folder: Path) -> Iterator[None]:
+def hold(folder: Path) -> AbstractContextManager[None]:
     """Make `folder` if need be and keep others out. The system frees the lock of a killed process."""
-    lock = FileLock(folder / ".lock", blocking=False, thread_local=False)
+    return _holding(folder / ".lock", folder)
+
+
+def hold_file(path: Path) -> AbstractContextManager[None]:
+    return _holding(path.with_name(f".{path.name}.lock"), path)
+
+
+@contextmanager
+def _holding(marker: Path, guarded: Path) -> Iterator[None]:
+    lock = FileLock(marker, blocking=False, thread_local=False)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        marker.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise BadInput(f"Another process is writing to {folder}. Wait for it, or choose another folder.") from None
+        raise BadInput(f"Another process is writing to {guarded}. Wait for it, or choose another place.") from None
     except OSError as error:
-        raise BadInput(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise BadInput(f"Cannot write to {guarded}: {error.strerror}.") from None
     try:
         yield
     finally:

@@ -20,6 +20,13 @@ def damaged(path: Path, reason: object) -> BadInput:
     return BadInput(f"{path} is damaged or is not a Surefoot file: {reason}")
 
 
+def check_format(number: object, path: Path) -> None:
+    if not isinstance(number, int):
+        raise damaged(path, "it has no format number.")
+    if number > FORMAT:
+        raise BadInput(f"{path} has format {number}, and this Surefoot reads up to {FORMAT}. Upgrade Surefoot.")
+
+
 def encode(record: Any, indent: int | None = None) -> str:
     """A dataclass as JSON, led by the format number."""
     return json.dumps({"format": FORMAT, **asdict(record)}, indent=indent)
@@ -31,10 +38,7 @@ def decode(kind: type[T], text: str | bytes, path: Path) -> T:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise damaged(path, error) from None
-    if not isinstance(data, dict) or not isinstance(data.get("format"), int):
-        raise damaged(path, "it has no format number.")
-    if data["format"] > FORMAT:
-        raise BadInput(f"{path} has format {data['format']}, and this Surefoot reads up to {FORMAT}. Upgrade Surefoot.")
+    check_format(data.get("format") if isinstance(data, dict) else None, path)
     return checked(kind, data, f"{path} is damaged")
 
 

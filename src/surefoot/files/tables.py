@@ -2,12 +2,15 @@
 
 import csv
 import io
+import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from ftfy import guess_bytes
@@ -23,6 +26,23 @@ _GROUPING = re.compile("(?<=\\d)[ '_\u00a0\u202f\u2019](?=\\d{3}(?!\\d))")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+class MissingColumns(BadInput):
+    """No row of a file has all the titles that are needed."""
+
+
+def read_json(path: Path) -> Any:
+    def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(table := dict(pairs)) < len(pairs):
+            raise ValueError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is given twice")
+        return table
+
+    text = read_text(path)
+    try:
+        return json.loads(text, object_pairs_hook=distinct)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON: {error}.") from None
 
 
 def read_text(path: Path) -> str:
@@ -57,12 +77,13 @@ def words(title: object) -> str:
 class Table:
     """`columns` gives the place of each column that was recognised, under our name for it."""
 
-    path: Path
+    path: Path | str
     titles: list[str]
     columns: dict[str, int]
     rows: list[Row]
     separator: str | None
     decimal: str | None = None
+    row_word: str = "row"
 
     def cell(self, row: Row, name: str) -> Cell:
         place = self.columns.get(name, len(row[1]))
@@ -73,7 +94,7 @@ class Table:
         return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA) else text
 
     def fault(self, row: Row, name: str, problem: str) -> BadInput:
-        return BadInput(f"{self.path}, row {row[0]}, column {self.titles[self.columns[name]]!r}: {problem}")
+        return BadInput(f"{self.path}, {self.row_word} {row[0]}, column {self.titles[self.columns[name]]!r}: {problem}")
 
     def settle_decimal(self, names: Iterable[str], otherwise: str | None = None) -> None:
         """Decide the whole file's decimal mark from the numbers in these columns that can be read only one way."""
@@ -134,7 +155,7 @@ def read(path: Path, recognise: Callable[[str], str | None], required: Sequence[
                 return Table(path, titles, columns, _body(path, cells, rows, separator), separator)
             nearest = max(nearest, columns, key=len)
     missing = ", ".join(name for name in required if name not in nearest)
-    raise BadInput(f"{path} has no column for: {missing}. It needs a row of titles with: {', '.join(required)}.")
+    raise MissingColumns(f"{path} has no column for: {missing}. It needs a row of titles with: {', '.join(required)}.")
 
 
 def _body(path: Path, header: list[Cell], rows: Iterator[Row], separator: str | None) -> list[Row]:

@@ -24,6 +24,7 @@ from surefoot.values import parse_count, spell
 
 DEFAULT_STEPS = 1_000_000
 USUAL_TIME_LIMIT = 1000
+UNSAVED_BYTES = 16_000_000  # of replay, before a checkpoint: writing it takes several times as much memory
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import jax
@@ -15,7 +15,7 @@ from surefoot import machine
 from surefoot.files.tensors import Tensors, within
 from surefoot.processes import Host, Local, Remote, close_all
 from surefoot.runs.events import Event, Progress
-from surefoot.runs.job import Job, lockstep_key
+from surefoot.runs.job import UNSAVED_BYTES, Job, lockstep_key
 from surefoot.runs.learner import Learner, Start, initial_state, recall
 from surefoot.runs.member import Member
 from surefoot.runs.program import program_for
@@ -47,6 +47,7 @@ class _Group:
     def __init__(self, jobs: Sequence[Job], cleanup: ExitStack, gpu: bool, parallel: bool) -> None:
         self.settings, self.budget, self.parallel = jobs[0].settings, jobs[0].record.steps, parallel
         self.stride = self.settings.period * self.settings.num_envs
+        self.most_unsaved = UNSAVED_BYTES / jobs[0].transition_bytes if jobs[0].replay_bytes else inf
         agent = program_for(jobs[0]).agent
         self.device = jax.devices("gpu" if gpu else "cpu")[0]
         self.events: list[Event] = []
@@ -88,7 +89,7 @@ class _Group:
             if self.due(before, self.settings.log_every):
                 for run in self.live:
                     run.attempt(self.step, run.log, self.step)
-            overdue = now - saved > CHECKPOINT_SECONDS
+            overdue = now - saved > CHECKPOINT_SECONDS or self.step - self.saved_step > self.most_unsaved
             if self.step < until and (overdue or self.due(before, self.settings.checkpoint_every)):
                 self.save("running")
                 saved = time.perf_counter()

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from surefoot.agents.settings import OffPolicySettings
 from surefoot.envs.batch import SLOW_STEP_SECONDS, step_seconds
 from surefoot.processes import Remote
-from surefoot.runs.job import USUAL_TIME_LIMIT, Job, lockstep_key
+from surefoot.runs.job import UNSAVED_BYTES, USUAL_TIME_LIMIT, Job, lockstep_key
 from surefoot.runs.workload import updates, weights
 from surefoot.studies.worker import Unit
 
@@ -106,12 +106,12 @@ def memory_bytes(job: Job) -> int:
         * job.settings.num_envs
         * (6 * job.description.spaces.width + 4 * sum(job.settings.hidden))
     )
-    return int(1.2 * job.replay_bytes) + 3 * state_bytes(job) + rollout
+    return job.replay_bytes + unsaved_bytes(job) + rollout
 
 
 def unsaved_bytes(job: Job) -> int:
     """The experience that waits on the host for the next checkpoint, and its copies while that is written."""
-    return 6 * min(job.settings.checkpoint_every * job.transition_bytes, job.replay_bytes) + 3 * state_bytes(job)
+    return 8 * min(UNSAVED_BYTES, job.replay_bytes) + 3 * state_bytes(job)
 
 
 def disk_bytes(job: Job, until: int, with_replay: bool) -> int:

@@ -1,0 +1,1 @@
+"""Packing boxes into piles that cannot topple. No JAX."""

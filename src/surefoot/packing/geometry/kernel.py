@@ -1,0 +1,43 @@
+"""Compiling this package's functions, and keeping them compiled."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba notices an edit only in a function's own file, so the folder is named after all of them.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_VERSION = hashlib.sha256(_SOURCES + f"{__file__}{numba.__version__}{sys.version}".encode()).hexdigest()[:12]
+_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("surefoot")) / f"numba-{_VERSION}"  # type: ignore[attr-defined]
+
+
+# Kernels allocate nothing, so they can do without reference counts, which would cost more than their work.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: F) -> F:
+    """Compiled into whatever calls it from compiled code."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def entry(function: F) -> F:
+    """A compiled form of `function` for Python to call."""
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)  # type: ignore[attr-defined]
+    try:
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    finally:
+        numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+
+
+@cache
+def announce_compiling() -> None:
+    if not any(_CACHE.glob("*/placing.put-*.nbi")):
+        print("Compiling the geometry. This can take a minute, and only the first time.", file=sys.stderr)

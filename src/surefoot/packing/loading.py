@@ -1,0 +1,134 @@
+"""One order into as many bins as it needs."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from surefoot.errors import BadInput
+from surefoot.packing import policies
+from surefoot.packing.boxes import Box, Limits, Placement
+from surefoot.packing.orders import Order
+from surefoot.packing.packer import Packer
+from surefoot.packing.plans import Bin, OrderPlan, Step, Unplaced
+from surefoot.packing.policies import MOST_AHEAD
+from surefoot.packing.units import Size
+
+_BATCH = 4 * MOST_AHEAD
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """None is no limit. `preview` counts the boxes that are seen beyond the `buffer`."""
+
+    policy: str = "auto"
+    preview: int | None = None
+    buffer: int | None = 1
+    open_bins: int | None = 1
+    max_bins: int | None = None
+
+
+class _Buffer:
+    """The boxes within reach, by kind, since equal boxes need to be tried only once."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[Box, deque[int]] = {}
+        self.size = 0
+
+    def add(self, index: int, box: Box) -> None:
+        self._kinds.setdefault(box, deque()).append(index)
+        self.size += 1
+
+    def take(self, box: Box) -> int:
+        self.size -= 1
+        index = self._kinds[box].popleft()
+        if not self._kinds[box]:
+            del self._kinds[box]
+        return index
+
+    def oldest(self) -> Box:
+        return min(self._kinds, key=lambda box: self._kinds[box][0])
+
+    def everything(self) -> list[Box]:
+        return [box for box, indices in self._kinds.items() for _ in indices]
+
+    def batches(self) -> Iterator[list[Box]]:
+        """All of it, in batches of a bounded size. Among many kinds, those that were added first come first."""
+        boxes = (box for box, indices in self._kinds.items() for _ in range(min(len(indices), MOST_AHEAD)))
+        while batch := list(islice(boxes, _BATCH)):
+            yield batch
+
+
+class Loader:
+    def __init__(self, size: Size, limits: Limits, method: Method) -> None:
+        self._size, self._limits, self._method = size, limits, method
+        seen = MOST_AHEAD if method.preview is None else min(method.preview, MOST_AHEAD)
+        self._preview = seen if policies.find(method.policy).searches else 0
+        self._open: list[tuple[Packer, Bin]] = []
+
+    def _new_packer(self) -> Packer:
+        return Packer(self._size, policy=self._method.policy, **asdict(self._limits))
+
+    def _may_open(self, plan: OrderPlan) -> bool:
+        return self._method.max_bins is None or len(plan.bins) < self._method.max_bins
+
+    def _resume(self, start: OrderPlan) -> OrderPlan:
+        """The earlier plan's last bins are in reach again, once every box in them has passed the rules."""
+        plan = OrderPlan(start.id, [Bin(bin.size, list(bin.steps)) for bin in start.bins], list(start.unplaced))
+        for bin in plan.bins[-(self._method.open_bins or len(plan.bins)) :]:
+            packer = Packer(bin.size, policy=self._method.policy, **asdict(self._limits))
+            try:
+                for placed in bin.placements:
+                    packer.put(placed.box, placed.position, placed.rotation)
+            except BadInput as error:
+                raise BadInput(f"Cannot go on from the order {start.id}. {error}") from None
+            self._open.append((packer, bin))
+        return plan
+
+    def load(self, order: Order, start: OrderPlan | None = None) -> OrderPlan:
+        method = self._method
+        plan = self._resume(start) if start else OrderPlan(order.id)
+        steps = [step for bin in plan.bins for step in bin.steps]
+        first = 1 + max((entry.index for entry in (*steps, *plan.unplaced)), default=-1)
+        step = 1 + max((entry.step for entry in steps), default=-1)
+        empty, reasons = self._new_packer(), dict[Box, str]()
+        waiting: deque[tuple[int, Box]] = deque()
+        for index, box in enumerate(order.boxes, first):
+            reason = reasons.get(box) or reasons.setdefault(box, empty.why_not(box))
+            if reason == "no_room":
+                waiting.append((index, box))
+            else:
+                plan.unplaced.append(Unplaced(index, box, reason))
+
+        if method.buffer is None:  # the largest bases first, so that each batch holds the likeliest boxes
+            waiting = deque(sorted(waiting, key=lambda entry: (entry[1].fragile, -entry[1].length * entry[1].width)))
+        buffer = _Buffer()
+        while waiting or buffer.size:
+            while waiting and buffer.size != method.buffer:
+                buffer.add(*waiting.popleft())
+            upcoming = [box for _, box in islice(waiting, self._preview)]
+            if found := self._place_one(buffer, upcoming, skips=not self._may_open(plan) or method.open_bins != 1):
+                bin, placed = found
+                bin.steps.append(Step(buffer.take(placed.box), step, placed))
+                step += 1
+            elif self._may_open(plan):
+                self._open_a_bin(plan)
+            else:  # with no more to come, nothing can change for any of them
+                for box in [buffer.oldest()] if waiting else buffer.everything():
+                    plan.unplaced.append(Unplaced(buffer.take(box), box, "no_room"))
+        plan.unplaced.sort(key=lambda entry: entry.index)
+        return plan
+
+    def _place_one(self, buffer: _Buffer, upcoming: list[Box], skips: bool) -> tuple[Bin, Placement] | None:
+        for packer, bin in self._open:
+            for boxes in buffer.batches():
+                if placed := packer.choose(boxes, upcoming, skips=skips):
+                    return bin, placed
+        return None
+
+    def _open_a_bin(self, plan: OrderPlan) -> None:
+        """The fullest one makes way for it."""
+        if len(self._open) == self._method.open_bins:
+            self._open.remove(max(self._open, key=lambda pair: sum(placed.box.volume for placed in pair[1].placements)))
+        plan.bins.append(Bin(self._size))
+        self._open.append((self._new_packer(), plan.bins[-1]))

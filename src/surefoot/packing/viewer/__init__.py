@@ -1,0 +1,1 @@
+"""A plan as one offline page, or as a picture."""
