@@ -15,7 +15,7 @@ from surefoot.packing.geometry.pile import Option, Pile
 MOST_AHEAD = 48  # boxes that a search looks at
 _MOST_COMPARED = 12  # kinds of buffered box
 _TRIED = 12  # places whose futures are played out
-_WORK = 4000  # boxes ahead times spaces: a large pile looks less far, so that no decision takes long
+_SMALL_SURFACE = 150  # pieces, as a pallet has; a larger pile looks less far ahead, so that no decision takes long
 
 
 class Choice(NamedTuple):
@@ -31,9 +31,9 @@ class PackingPolicy:
 
     def choose(self, pile: Pile, buffer: Sequence[Record], upcoming: Sequence[Record], skips: bool) -> Choice | None:
         """None only if no buffered box has a place. With `skips`, a box with none would not end the bin."""
-        ahead = (
-            min(_WORK // pile.spaces, MOST_AHEAD) if self.searches and pile.spaces and (upcoming or buffer[1:]) else 0
-        )
+        ahead = 0
+        if self.searches and (upcoming or buffer[1:]):
+            ahead = int(MOST_AHEAD * min(_SMALL_SURFACE / pile.surface, 1) ** 3)
         order = sorted(range(len(buffer)), key=lambda place: _bulk(buffer[place])) if buffer[1:] else [0]
         choices: list[Choice] = []
         tried, kinds = set(), 0

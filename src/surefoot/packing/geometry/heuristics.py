@@ -9,9 +9,9 @@ from surefoot.packing.geometry.skyline import cells
 
 LOWEST, LEAST_GROWTH, BEST_FIT, RANDOM, SNUG = range(5)
 
-# Snug's weights, relative to 1 for the height of the place as a share of the bin's. From a search on generated
-# grocery cases.
-_HOLLOW, _UNSUPPORTED, _LEFTOVER, _EXPOSED, _UNEVEN, _OVERHANG = 1.0, 0.1, 0.2, 0.2, 0.1, 0.1
+# Snug's weights, relative to 1 for the height of the place as a share of the bin's. They are from a search on
+# generated grocery cases, but for a larger _LEFTOVER, which loads of one size need.
+_HOLLOW, _UNSUPPORTED, _LEFTOVER, _EXPOSED, _UNEVEN, _OVERHANG = 0.4, 0.09, 0.1, 0.07, 0.4, 0.1
 
 
 @kernel

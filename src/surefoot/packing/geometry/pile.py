@@ -132,6 +132,11 @@ class Pile:
     def spaces(self) -> int:
         return int(self.arrays.frame[0]["spaces"])
 
+    @property
+    def surface(self) -> int:
+        """The spaces and tiles that there are: what the cost of finding a place grows with."""
+        return self.spaces + int(self.arrays.tile_counts.sum())
+
     def best_places(self, item: Record, heuristic: int, richness: int, count: int = 1, seed: int = 0) -> list[Option]:
         best = np.empty(count, layout.OPTION)
         found = _best_places(self.arrays, item, heuristic, richness, seed, best)

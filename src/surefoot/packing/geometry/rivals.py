@@ -26,7 +26,7 @@ RULES = ("lbcp", "support-rules", "one-layer-hull", "stacking-tree")
 LBCP, SUPPORT_RULES, ONE_LAYER_HULL, STACKING_TREE = range(4)
 
 # A downward force and its two moments about the origin.
-FORCE = np.dtype([("size", np.float64), ("x", np.float64), ("y", np.float64)])
+FORCE = np.dtype([("weight", np.float64), ("x", np.float64), ("y", np.float64)])
 
 
 class Tree(NamedTuple):
@@ -108,14 +108,14 @@ def _share_out(pile: Arrays, tree: Tree, upper: int, x: float, y: float) -> None
         dx, dy = _middle(pile, upper, contact, x, y) if under < 0 else (0.0, 0.0)
         share = 1 / count + slope_x * (dx - mean_x) + slope_y * (dy - mean_y) if under < 0 else float(contact == under)
         lower, old, new = pile.contacts[contact], tree.passed[0, contact], tree.passed[1, contact]
-        new.size = share * tree.totals[1, upper].size
-        new.x, new.y = new.size * (x + dx), new.size * (y + dy)
-        if lower and (new.size != old.size or new.x != old.x or new.y != old.y):
+        new.weight = share * tree.totals[1, upper].weight
+        new.x, new.y = new.weight * (x + dx), new.weight * (y + dy)
+        if lower and (new.weight != old.weight or new.x != old.x or new.y != old.y):
             if not tree.reached[lower]:
                 tree.reached[lower], tree.totals[1, lower] = True, tree.totals[0, lower]
             total = tree.totals[1, lower]
-            total.size, total.x, total.y = (
-                total.size + new.size - old.size,
+            total.weight, total.x, total.y = (
+                total.weight + new.weight - old.weight,
                 total.x + new.x - old.x,
                 total.y + new.y - old.y,
             )
@@ -133,7 +133,7 @@ def stacking_tree(pile: Arrays, tree: Tree, footprint: Rect, mass: float, keep: 
     for lower in pile.below[: pile.frame[0].below]:
         pile.contacts[box.contacts_end] = lower
         box.contacts_end += 1
-    own.size, own.x, own.y = mass, mass * (footprint.x0 + footprint.x1) / 2, mass * (footprint.y0 + footprint.y1) / 2
+    own.weight, own.x, own.y = mass, mass * (footprint.x0 + footprint.x1) / 2, mass * (footprint.y0 + footprint.y1) / 2
     tree.reached[new], stands = True, True
     if keep:
         tree.corners[new] = trim(pile.points[1], _contact_hull(pile, footprint), MOST_CORNERS)
@@ -142,7 +142,7 @@ def stacking_tree(pile: Arrays, tree: Tree, footprint: Rect, mass: float, keep: 
     for upper in range(new, 0, -1):
         if tree.reached[upper]:
             tree.reached[upper], total = False, tree.totals[1, upper]
-            x, y = total.x / total.size, total.y / total.size
+            x, y = total.x / total.weight, total.y / total.weight
             stands = stands and (upper == new or holds(tree.hulls[upper], tree.corners[upper], round(x), round(y)))
             if stands:
                 _share_out(pile, tree, upper, x, y)

@@ -66,7 +66,7 @@ function draw() {
   const rim = data.overhang + thickness, longest = Math.max(length, width, height);
   const ratio = { x: (length + 2 * rim) / longest, y: (width + 2 * rim) / longest, z: (height + 2 * thickness) / longest };
   const axes = { xaxis: axis("x", -rim, length + rim), yaxis: axis("y", -rim, width + rim), zaxis: axis("z", -thickness, height + thickness) };
-  const view = { ...axes, aspectmode: "manual", aspectratio: ratio, camera: { eye: { x: 0.9, y: -1.35, z: 0.7 } } };
+  const view = { ...axes, aspectmode: "manual", aspectratio: ratio, camera: { eye: { x: 1, y: -1.5, z: 0.75 } } };
   const layout = { scene: view, showlegend: false, margin: { l: 0, r: 0, t: 0, b: 0 }, uirevision: binChoice.value };
   return Plotly.react(scene, traces, layout, { displayModeBar: false, responsive: true });
 }
