@@ -48,7 +48,9 @@ def safety(scale):
         f"verify: {sum(not result.safe for result in results)} faults in {len(results):,} random piles of {boxes:,} boxes"
     )
     moved = []
-    for seed in range(int(500 * scale)):
+    for seed in range(
+        1, int(1000 * scale), 2
+    ):  # in millimetres: the grid has no placement error, and so has knife edges
         plan = random_pile(seed, gap=6)
         moved.append(physics.movements(plan.orders[0].bins[0], plan.limits, worst=np.random.default_rng(seed)).max())
     print(
@@ -56,8 +58,18 @@ def safety(scale):
     )
 
 
+def check_seconds(arrays, tree, rule, random):
+    """Of a whole check of a 4x3 box, resting height included, at a random place."""
+    places = np.zeros(1000, layout.OPTION)
+    places["x"], places["y"] = 1000 * random.integers(0, 7, (2, len(places)))
+    arguments = arrays, tree, rule, items.item_of(Box(4, 3, 3), CELLS), places
+    start = time.perf_counter()
+    count_stable(*arguments)
+    return (time.perf_counter() - start) / len(places)
+
+
 def under_rule(rule, boxes, random):
-    """The paper's random packing. Returns the pile, the seconds and the number of checks."""
+    """The paper's random packing. Returns the pile, the seconds, and those of one check on top of the finished pile."""
     pile, records = (
         Pile(items.frame_of(GRID, CELLS)),
         np.array([items.item_of(box, CELLS) for box in boxes], layout.ITEM),
@@ -71,9 +83,8 @@ def under_rule(rule, boxes, random):
         np.zeros(200, layout.OPTION),
     )
     start = time.perf_counter()
-    checks = pack_at_random(*arguments)
-    assert checks > 0
-    return pile, time.perf_counter() - start, checks
+    assert pack_at_random(*arguments)
+    return pile, time.perf_counter() - start, check_seconds(*arguments[:3], random)
 
 
 def as_plan(pile):
@@ -96,33 +107,28 @@ def rules(scale):
         for seed in range(count):
             boxes = make(np.random.default_rng([2, seed]), 500)
             for number, rule in enumerate(rivals.RULES):
-                pile, seconds, checks = under_rule(number, boxes, np.random.default_rng(seed))
+                pile, seconds, check = under_rule(number, boxes, np.random.default_rng(seed))
                 plan = as_plan(pile)
                 fill = sum(placed.box.volume for placed in plan.orders[0].bins[0].placements) / 1000
-                results[rule].append((not surefoot.verify(plan).safe, fill, seconds, checks))
+                results[rule].append((not surefoot.verify(plan).safe, fill, seconds, check))
         for rule, rows in results.items():
-            topple, fill, seconds, checks = np.mean(rows, axis=0)
+            topple, fill, seconds, check = np.mean(rows, axis=0)
             print(
-                f"| {name} | {rule} | {topple:.1%} | {fill:.1%} | {1e3 * seconds:.1f} | {1e6 * seconds / checks:.3f} |",
-                flush=True,
+                f"| {name} | {rule} | {topple:.1%} | {fill:.1%} | {1e3 * seconds:.1f} | {1e6 * check:.3f} |", flush=True
             )
 
 
 def checks(scale):
-    """Whole checks, resting height included, at random places on a growing pile in a bin too tall to fill."""
-    random, times, places = np.random.default_rng(3), {50: [], 1000: []}, np.zeros(5000, layout.OPTION)
-    for _ in range(int(20 * scale) + 1):
+    """On a growing pile in a bin too tall to fill."""
+    random, times = np.random.default_rng(3), {50: [], 1000: []}
+    under_rule(rivals.LBCP, generators.rs64(random, 1), random)  # compiles
+    for _ in range(int(50 * scale) + 1):
         packer, boxes = Packer((10, 10, 10_000), "cell", "snug"), iter(generators.rs64(random, 50_000))
-        places["x"], places["y"] = 1000 * random.integers(0, 7, (2, len(places)))
         for count, seconds in times.items():
             while len(packer._pile) < count:
                 packer.place(next(boxes))
             arrays = packer._pile.arrays
-            arguments = arrays, rivals.empty_tree(arrays), rivals.LBCP, items.item_of(Box(4, 3, 3), CELLS), places
-            count_stable(*arguments)
-            start = time.perf_counter()
-            count_stable(*arguments)
-            seconds.append((time.perf_counter() - start) / len(places))
+            seconds.append(check_seconds(arrays, rivals.empty_tree(arrays), rivals.LBCP, random))
     print(", ".join(f"{1e6 * fmean(seconds):.3f} µs a check with {count} boxes" for count, seconds in times.items()))
 
 

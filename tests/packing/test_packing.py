@@ -153,7 +153,7 @@ def test_going_on_from_a_partly_filled_bin():
     assert (bins(plan), plan.orders[0].bins[0].steps[:6]) == ([list(range(12))], first.orders[0].bins[0].steps)
     assert surefoot.verify(plan).safe
     step = first.orders[0].bins[0].steps[0]
-    first.orders[0].bins[0].steps[0] = step._replace(placement=replace(step.placement, position=(0, 0, 50)))
+    first.orders[0].bins[0].steps[0] = replace(step, placement=replace(step.placement, position=(0, 0, 50)))
     with pytest.raises(surefoot.BadInput, match="Cannot go on"):
         surefoot.pack(boxes[6:], start=first)
 

@@ -24,7 +24,7 @@ def same_height(random: np.random.Generator, count: int, height: int = 2) -> lis
     return [Box(box.length, box.width, height) for box in rs64(random, count)]
 
 
-def cut(random: np.random.Generator, by_height: bool = True) -> list[tuple[Box, tuple[int, ...]]]:
+def cut(random: np.random.Generator, by_height: bool = True) -> list[tuple[Box, tuple[int, int, int]]]:
     """The bin cut into pieces with sides from 2 to 5, each with its place in that perfect packing.
 
     They come by rising height, or else in a random order in which each follows those under it.

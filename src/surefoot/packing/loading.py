@@ -88,9 +88,7 @@ class Loader:
     def load(self, order: Order, start: OrderPlan | None = None) -> OrderPlan:
         method = self._method
         plan = self._resume(start) if start else OrderPlan(order.id)
-        steps = [step for bin in plan.bins for step in bin.steps]
-        first = 1 + max((entry.index for entry in (*steps, *plan.unplaced)), default=-1)
-        step = 1 + max((entry.step for entry in steps), default=-1)
+        first, step = 1 + max(plan.indices, default=-1), 1 + max((step.step for step in plan.steps), default=-1)
         empty, reasons = self._new_packer(), dict[Box, str]()
         waiting: deque[tuple[int, Box]] = deque()
         for index, box in enumerate(order.boxes, first):

@@ -76,7 +76,7 @@ def _boxes_of(order: Any) -> Any:
 def _bin(size: Any, limits: Limits, table: Table) -> Size | None:
     try:
         if size is None or isinstance(size, str):
-            return size and units.parse_bin(size, limits.unit)
+            return units.parse_bin(size, limits.unit) if size else None
         check_size("A bin", size if isinstance(size, list) else ())
     except BadInput as error:
         raise BadInput(f"{table.path}: {error}") from None

@@ -15,7 +15,7 @@ from surefoot.files.records import FORMAT
 from surefoot.files.tables import as_text
 from surefoot.packing import units
 from surefoot.packing.boxes import Box, Placement
-from surefoot.packing.plans import OrderPlan, Plan
+from surefoot.packing.plans import OrderPlan, Plan, Step, Unplaced
 
 
 def box_fields(box: Box) -> dict[str, Any]:
@@ -37,25 +37,22 @@ def _listing(lines: Iterable[str], indent: str) -> str:
     return f"[\n{body}]" if body else "[]"
 
 
+def _step_json(step: Step) -> str:
+    return json.dumps({"index": step.index, "step": step.step, **placement_fields(step.placement)})
+
+
+def _unplaced_json(entry: Unplaced) -> str:
+    size = [units.plain(side) for side in (entry.box.length, entry.box.width, entry.box.height)]
+    return json.dumps({"index": entry.index, **box_fields(entry.box), "size": size, "reason": entry.reason})
+
+
 def _order_json(order: OrderPlan) -> str:
-    bins = []
-    for bin in order.bins:
-        steps = (
-            json.dumps({"index": index, "step": step, **placement_fields(placed)}) for index, step, placed in bin.steps
-        )
-        bins.append(f'{{"size": {json.dumps(bin.size)}, "placements": {_listing(steps, "   ")}}}')
-    unplaced = (
-        json.dumps(
-            {
-                "index": index,
-                **box_fields(box),
-                "size": [units.plain(side) for side in (box.length, box.width, box.height)],
-                "reason": reason,
-            }
-        )
-        for index, box, reason in order.unplaced
+    bins = (
+        f'{{"size": {json.dumps(bin.size)}, "placements": {_listing(map(_step_json, bin.steps), "   ")}}}'
+        for bin in order.bins
     )
-    return f'{{"id": {json.dumps(order.id)}, "bins": {_listing(bins, "  ")}, "unplaced": {_listing(unplaced, "   ")}}}'
+    unplaced = _listing(map(_unplaced_json, order.unplaced), "   ")
+    return f'{{"id": {json.dumps(order.id)}, "bins": {_listing(bins, "  ")}, "unplaced": {unplaced}}}'
 
 
 def as_json(plan: Plan) -> str:
@@ -68,40 +65,15 @@ def _list_rows(plan: Plan) -> Iterator[list[Any]]:
     lengths = (f"{name} ({unit})" for name in ("x", "y", "z", "length", "width", "height"))
     yield ["order", "step", "bin", "index", "id", "name", *lengths, "rotation", f"weight ({weight_unit})", "unplaced"]
     for order in plan.orders:
-        steps = sorted((step.step, number, step) for number, bin in enumerate(order.bins, 1) for step in bin.steps)
-        for _, number, (index, step, placed) in steps:
-            box = placed.box
-            yield [
-                order.id,
-                step + 1,
-                number,
-                index,
-                box.id,
-                box.name,
-                *placed.position,
-                *placed.size,
-                placed.rotation,
-                box.weight,
-                "",
-            ]
-        for index, box, reason in order.unplaced:
-            yield [
-                order.id,
-                "",
-                "",
-                index,
-                box.id,
-                box.name,
-                "",
-                "",
-                "",
-                box.length,
-                box.width,
-                box.height,
-                "",
-                box.weight,
-                reason,
-            ]
+        numbered = [(number, step) for number, bin in enumerate(order.bins, 1) for step in bin.steps]
+        for number, step in sorted(numbered, key=lambda pair: pair[1].step):
+            placed, box = step.placement, step.placement.box
+            where: tuple[Any, ...] = *placed.position, *placed.size, placed.rotation
+            yield [order.id, step.step + 1, number, step.index, box.id, box.name, *where, box.weight, ""]
+        for entry in order.unplaced:
+            box = entry.box
+            where = "", "", "", box.length, box.width, box.height, ""
+            yield [order.id, "", "", entry.index, box.id, box.name, *where, box.weight, entry.reason]
 
 
 def as_csv(plan: Plan) -> str:
@@ -121,21 +93,21 @@ def as_bed_bpp(plan: Plan) -> str:
     result = {}
     for order, number, bin in plan.bins():
         actions = []
-        for index, _, placed in bin.steps:
+        for step, placed in zip(bin.steps, bin.placements, strict=True):
             box, turned = placed.box, placed.rotation == "wlh"
             x, y, z, length, width, height = (
                 converted(value, plan.limits.unit, "mm") for value in (*placed.position, *placed.size)
             )
-            item = {"article": box.name or box.id, "id": box.id, "product_group": box.group}
+            item: dict[str, Any] = {"article": box.name or box.id, "id": box.id, "product_group": box.group}
             item |= {
                 "length/mm": width if turned else length,
                 "width/mm": length if turned else width,
                 "height/mm": height,
-            }  # type: ignore[dict-item]
+            }
             item |= {
                 "weight/kg": box.weight and converted(box.weight, plan.limits.weight_unit, "kg"),
-                "sequence": index + 1,
-            }  # type: ignore[dict-item]
+                "sequence": step.index + 1,
+            }
             actions.append({"item": item, "flb_coordinates": [x, y, z], "orientation": int(turned)})
         result[order.id if number == 1 else f"{order.id}/{number}"] = actions
     return json.dumps(result, indent=1) + "\n"

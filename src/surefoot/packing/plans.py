@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from surefoot.packing.boxes import Box, Limits, Placement
 from surefoot.packing.units import Size
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Step:
     """`index` is the box's place in its order, and `step` its turn in the loading, across bins. Both start at 0."""
 
-    index: int  # type: ignore[assignment]
+    index: int
     step: int
     placement: Placement
 
 
-class Unplaced(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Unplaced:
     """`reason` is "too_large", "too_heavy" or "no_room"."""
 
-    index: int  # type: ignore[assignment]
+    index: int
     box: Box
     reason: str
 
@@ -39,6 +40,15 @@ class OrderPlan:
     id: str
     bins: list[Bin] = field(default_factory=list)
     unplaced: list[Unplaced] = field(default_factory=list)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for bin in self.bins for step in bin.steps]
+
+    @property
+    def indices(self) -> list[int]:
+        """Of all its boxes, placed or not."""
+        return [step.index for step in self.steps] + [entry.index for entry in self.unplaced]
 
 
 @dataclass

@@ -105,7 +105,7 @@ def report(
         commands=list(provenance.commands(found, sections)),
         platforms=provenance.platforms(found),
         version=version("surefoot"),
-        paths=", ".join(map(os.fspath, paths[:5])) + (" and others" if len(paths) > 5 else ""),
+        paths=", ".join(os.fspath(path) for path in paths[:5]) + (" and others" if len(paths) > 5 else ""),
     )
     output.add(PAGE, html)
     output.write()

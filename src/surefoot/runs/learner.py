@@ -58,7 +58,8 @@ def recall(job: Job, state: Tree, experience: Iterable[tuple[int, Transitions]],
             lines = lines[length:]
         return lines
 
-    rest, end = [], 0
+    rest: list[np.ndarray] = []
+    end = 0
     for end, transitions in experience:
         rest = [feed(np.concatenate([*rest, transitions.to_lines()]), end, page)]
     for lines in rest:

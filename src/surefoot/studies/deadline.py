@@ -73,7 +73,8 @@ def measure(waves: list[list[Request]], scheduler: Scheduler) -> None:
             ]
             for kind, (key, requests) in enumerate(alike.items())
         }
-        replace(scheduler, failures=(failures := {})).run([pilot for group in pilots.values() for pilot in group])
+        failures: dict[Path, str] = {}
+        replace(scheduler, failures=failures).run([pilot for group in pilots.values() for pilot in group])
         for key, (pilot, *_) in pilots.items():
             if pilot.job.folder not in failures and not scheduler.stop():
                 rows = logs.read(pilot.job.folder / TRAIN_LOG)[1:]  # the first includes compiling

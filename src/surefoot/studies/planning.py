@@ -59,26 +59,12 @@ class Planner:
             found = [
                 self._job(stem, replace(first, record=replace(first.record, seed=seed)), overrides) for seed in seeds
             ]
-        values, defaults = (pair.resolve(changes) for changes in (varied, {}))
-        swept = {
-            "varied": {name: getattr(values, name) for name in varied},
-            "defaults": {name: getattr(defaults, name) for name in varied},
-        }
+        values, defaults = ({name: getattr(pair.resolve(changes), name) for name in varied} for changes in (varied, {}))
+        entry = Entry("", stage, pair.task, pair.algorithm, label, 0, values, defaults)
+        folders = (job.folder.relative_to(self.folder).as_posix() for job in found)
         return [
-            Request(
-                Entry(
-                    job.folder.relative_to(self.folder).as_posix(),
-                    stage,
-                    pair.task,
-                    pair.algorithm,
-                    label,
-                    job.record.seed,
-                    **swept,
-                ),  # type: ignore[arg-type]
-                job,
-                steps,
-            )
-            for job in found
+            Request(replace(entry, folder=folder, seed=job.record.seed), job, steps)
+            for folder, job in zip(folders, found, strict=True)
         ]
 
     def baseline(self, pair: Pair) -> Request:

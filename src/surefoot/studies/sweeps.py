@@ -118,7 +118,7 @@ class Tuner:
             curve = log.curves.get(self._study.returns or ("eval" if request.job.settings.eval_every else "train"))
             if curve is None or log.record is None or log.record.step < request.until:
                 return -inf
-            later = curve.steps.searchsorted(request.until + request.job.settings.num_envs)
+            later = int(curve.steps.searchsorted(request.until + request.job.settings.num_envs))
             values.append(curve.values[max(later - 1, 0)])
         return fmean(values)
 

@@ -18,10 +18,11 @@ def best_places(pile: Arrays, item: Record, heuristic: int, richness: int, seed:
     """Fills `best`, best first, and returns how many there are. If a set has no stable place, the next is tried."""
     found = 0
     while not found and richness <= CENTRES:
-        first = _better_turn(pile.frame[0], item)
+        first, spaces = _better_turn(pile.frame[0], item), 0
         for index in range(pile.frame[0].spaces):
             space = pile.spaces[index]
-            if found == len(best) and heuristics.least_score(pile, heuristic, space.z) > best[found - 1].score:
+            to_beat = best[found - 1].score if found == len(best) else np.inf
+            if found and heuristics.has_seen_enough(pile, heuristic, space.z, spaces, to_beat):
                 break
             supports = -1  # not looked up yet
             for step in range(item.turns):
@@ -31,6 +32,7 @@ def best_places(pile: Arrays, item: Record, heuristic: int, richness: int, seed:
                 if not fits or space.z + height > pile.frame[0].height or (length == width and step % 2):
                     continue
                 if supports < 0:
+                    spaces += 1
                     supports = _find_supports(pile, space) if richness > CORNERS else 0
                 for start in range(0, max(supports, 1), SUPPORTS_AT_ONCE):
                     chosen = pile.level[start : min(start + SUPPORTS_AT_ONCE, supports)]
@@ -38,11 +40,17 @@ def best_places(pile: Arrays, item: Record, heuristic: int, richness: int, seed:
                     for y in pile.lines[1, :rows]:
                         for x in pile.lines[0, :columns]:
                             footprint, top = Rect(x, y, x + length, y + width), space.z + height
-                            if placing.judge(pile, item, footprint, space.z, top, pile.frame[0].gap) == placing.SOUND:
+                            if _is_sound(pile, item, footprint, space.z, top):
                                 value = heuristics.score(pile, heuristic, space, footprint, top, seed)
                                 found = _rank(best, found, x, y, space.z, turn, value)
         richness += 1
     return found
+
+
+@kernel
+def _is_sound(pile: Arrays, item: Record, footprint: Rect, z: int, top: int) -> bool:
+    """With half the placement error still to spare, since a box on a knife edge falls in the end."""
+    return placing.judge(pile, item, footprint, z, top, pile.frame[0].gap, item.error // 2) == placing.SOUND
 
 
 @kernel

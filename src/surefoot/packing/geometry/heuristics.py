@@ -12,12 +12,15 @@ LOWEST, LEAST_GROWTH, BEST_FIT, RANDOM, SNUG = range(5)
 # Snug's weights, relative to 1 for the height of the place as a share of the bin's. They are from a search on
 # generated grocery cases, but for a larger _LEFTOVER, which loads of one size need.
 _HOLLOW, _UNSUPPORTED, _LEFTOVER, _EXPOSED, _UNEVEN, _OVERHANG = 0.4, 0.09, 0.1, 0.07, 0.4, 0.1
+_MOST_SPACES = 64  # more than a pallet has; a container has thousands
 
 
 @kernel
-def least_score(pile: Arrays, heuristic: int, z: int) -> float:
-    """No place at or above `z` scores less."""
-    return z / pile.frame[0].height if heuristic in (LOWEST, SNUG) else 0.0
+def has_seen_enough(pile: Arrays, heuristic: int, z: int, spaces: int, score_to_beat: float) -> bool:
+    """After the lowest `spaces` that the item fits, of which the next is at `z`."""
+    if heuristic not in (LOWEST, SNUG):
+        return False
+    return z / pile.frame[0].height > score_to_beat or spaces > _MOST_SPACES
 
 
 @kernel

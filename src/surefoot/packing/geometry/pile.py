@@ -63,7 +63,7 @@ class Pile:
         bounds = -frame.overhang, -frame.overhang, frame.length + frame.overhang, frame.width + frame.overhang
         fixed = *bounds, frame.height, frame.gap, frame.grain, frame.max_weight, room.cell, columns, rows
         self.arrays = Arrays(
-            frame=np.array([fixed + (0,) * (len(layout.FRAME) - len(fixed))], layout.FRAME),
+            frame=np.array([fixed + (0,) * (len(layout.FRAME.descr) - len(fixed))], layout.FRAME),
             boxes=np.zeros(room.boxes, layout.BOX),
             polygons=np.zeros((room.boxes, layout.MOST_CORNERS, 2), np.int64),
             bounds=np.zeros(room.boxes, layout.SPACE),

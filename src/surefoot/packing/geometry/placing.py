@@ -19,7 +19,7 @@ def turned(item: Record, turn: int) -> tuple[int, int, int]:
 
 
 @kernel
-def judge(pile: Arrays, item: Record, footprint: Rect, z: int, top: int, clearance: int) -> int:
+def judge(pile: Arrays, item: Record, footprint: Rect, z: int, top: int, clearance: int, spare: int) -> int:
     """`clearance` is kept from higher boxes. For a box that was measured it is negative: a tolerance."""
     frame = pile.frame[0]
     if skyline.resting_height(pile, grown(footprint, clearance)) != z:
@@ -29,7 +29,7 @@ def judge(pile: Arrays, item: Record, footprint: Rect, z: int, top: int, clearan
         return OUTSIDE
     if frame.weight + item.weight > frame.max_weight:
         return TOO_HEAVY
-    if not stability.is_stable(pile, item, footprint, z):
+    if not stability.is_stable(pile, item, footprint, z, spare):
         return UNSTABLE
     return SOUND if loads.can_carry(pile, footprint, item.weight) else OVERLOADING
 
@@ -38,7 +38,7 @@ def judge(pile: Arrays, item: Record, footprint: Rect, z: int, top: int, clearan
 def put(pile: Arrays, item: Record, turn: int, x: int, y: int, z: int, clearance: int, anyway: bool) -> int:
     frame, (length, width, height) = pile.frame[0], turned(item, turn)
     footprint, new = Rect(x, y, x + length, y + width), frame.boxes
-    verdict = judge(pile, item, footprint, z, z + height, clearance)
+    verdict = judge(pile, item, footprint, z, z + height, clearance, 0)
     if verdict != SOUND and not anyway:
         return verdict
     room = new < len(pile.boxes) and pile.boxes[new - 1].contacts_end + frame.below <= len(pile.contacts)

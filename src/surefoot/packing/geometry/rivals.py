@@ -106,7 +106,7 @@ def _share_out(pile: Arrays, tree: Tree, upper: int, x: float, y: float) -> None
     slope_x, slope_y = (xy * mean_y - yy * mean_x) / (xx * yy - xy**2), (xy * mean_x - xx * mean_y) / (xx * yy - xy**2)
     for contact in range(first, end):
         dx, dy = _middle(pile, upper, contact, x, y) if under < 0 else (0.0, 0.0)
-        share = 1 / count + slope_x * (dx - mean_x) + slope_y * (dy - mean_y) if under < 0 else float(contact == under)
+        share = 1 / count + slope_x * (dx - mean_x) + slope_y * (dy - mean_y) if under < 0 else 1.0 * (contact == under)
         lower, old, new = pile.contacts[contact], tree.passed[0, contact], tree.passed[1, contact]
         new.weight = share * tree.totals[1, upper].weight
         new.x, new.y = new.weight * (x + dx), new.weight * (y + dy)
@@ -156,7 +156,7 @@ def stacking_tree(pile: Arrays, tree: Tree, footprint: Rect, mass: float, keep: 
 @kernel
 def accepts(pile: Arrays, tree: Tree, rule: int, item: Record, footprint: Rect, z: int) -> bool:
     if rule == LBCP:
-        return stability.is_stable(pile, item, footprint, z)
+        return stability.is_stable(pile, item, footprint, z, 0)
     if z == 0:
         return True
     if rule == STACKING_TREE:
@@ -164,12 +164,12 @@ def accepts(pile: Arrays, tree: Tree, rule: int, item: Record, footprint: Rect, 
     return support_rules(pile, footprint) if rule == SUPPORT_RULES else one_layer_hull(pile, footprint)
 
 
-def pack_at_random(pile: Arrays, tree: Tree, rule: int, items: Records, draws: np.ndarray, found: Records) -> int:
+def pack_at_random(pile: Arrays, tree: Tree, rule: int, items: Records, draws: np.ndarray, found: Records) -> bool:
     """The paper's test: each item goes to a random one of all the grid's places that `rule` accepts, or is skipped.
 
-    Returns the number of checks, or -1 if the arrays were too small.
+    Returns whether the arrays were large enough.
     """
-    frame, checks = pile.frame[0], 0
+    frame = pile.frame[0]
     for index in range(len(items)):
         item, count = items[index], 0
         for turn in range(2):
@@ -178,7 +178,6 @@ def pack_at_random(pile: Arrays, tree: Tree, rule: int, items: Records, draws: n
                 for y in range(0, frame.y1 - width + 1, frame.grain):
                     footprint = Rect(x, y, x + length, y + width)
                     z = skyline.resting_height(pile, footprint)
-                    checks += 1
                     if z + height <= frame.height and accepts(pile, tree, rule, item, footprint, z):
                         found[count].x, found[count].y, found[count].z, found[count].turn = x, y, z, turn
                         count += 1
@@ -190,8 +189,8 @@ def pack_at_random(pile: Arrays, tree: Tree, rule: int, items: Records, draws: n
                 skyline.resting_height(pile, footprint)
                 stacking_tree(pile, tree, footprint, float(length) * width * height, True)
             if placing.put(pile, item, place.turn, place.x, place.y, place.z, 0, True) == placing.ARRAYS_TOO_SMALL:
-                return -1
-    return checks
+                return False
+    return True
 
 
 def count_stable(pile: Arrays, tree: Tree, rule: int, item: Record, places: Records) -> int:

@@ -57,10 +57,11 @@ def support_polygon(pile: Arrays, base: Rect) -> int:
 
 
 @kernel
-def is_stable(pile: Arrays, item: Record, footprint: Rect, z: int) -> bool:
+def is_stable(pile: Arrays, item: Record, footprint: Rect, z: int, spare: int) -> bool:
+    """With every centre of gravity at least `spare` inside the support."""
     if z == 0 and within(footprint, rect_of(pile.bounds[DECK])):
         return True
-    base, gravity = grown(footprint, -item.error), gravity_rect(item, footprint)
+    base, gravity = grown(footprint, -item.error), grown(gravity_rect(item, footprint), spare)
     reach = Rect(base.x1, base.y1, base.x0, base.y0)  # inside out, so it holds nothing yet
     for box in pile.below[: pile.frame[0].below]:
         window = common(base, rect_of(pile.bounds[box]))

@@ -39,12 +39,13 @@ class Verification:
 
 
 def _fault(order: OrderPlan, number: int, place: int, kind: str, problem: str) -> Fault:
-    index, _, placed = order.bins[number - 1].steps[place]
+    step = order.bins[number - 1].steps[place]
+    placed = step.placement
     name = f"box {place + 1}" + (f" ({placed.box.id})" if placed.box.id else "")
     message = (
         f"Order {order.id}, bin {number}: {name} at {', '.join(f'{value:g}' for value in placed.position)} {problem}."
     )
-    return Fault(order.id, number, place + 1, index, placed.box.id, kind, message)
+    return Fault(order.id, number, place + 1, step.index, placed.box.id, kind, message)
 
 
 def verify(
@@ -76,9 +77,7 @@ def verify(
             raise BadInput(f"The physics run takes up to {simulation.MOST_BOXES:,} boxes in a bin.")
     for order, number, one in bins:
         if number == 1:
-            counts = Counter(
-                entry.index for entry in (*(step for each in order.bins for step in each.steps), *order.unplaced)
-            )
+            counts = Counter(order.indices)
         twice = next((place for place, step in enumerate(one.steps) if counts[step.index] > 1), None)
         found = (
             Inspector(one, rules).first_problem()

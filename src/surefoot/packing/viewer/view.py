@@ -87,14 +87,15 @@ def _notes(placed: Placement, limits: Limits) -> str:
 
 def _bin_data(order: OrderPlan, number: int, bin: Bin, limits: Limits) -> dict[str, Any]:
     boxes = []
-    for (_, step, placed), colour, polygon in zip(bin.steps, _colours(bin), _polygons(bin, limits), strict=True):
+    for step, colour, polygon in zip(bin.steps, _colours(bin), _polygons(bin, limits), strict=True):
+        placed = step.placement
         box, (position, size) = (
             placed.box,
             ([f"{value:.10g}" for value in part] for part in (placed.position, placed.size)),
         )
         weight = f"{box.weight:g}" if box.weight else ""
         cells = [
-            f"{step + 1}",
+            f"{step.step + 1}",
             box.id,
             box.name,
             ", ".join(position),
@@ -112,9 +113,7 @@ def _bin_data(order: OrderPlan, number: int, bin: Bin, limits: Limits) -> dict[s
         "figures": f"{describe(summarise_bin(bin), limits)}.",
         "fault": f"This pile is not safe. {faults[0].message}" if faults else "",
         "boxes": boxes,
-        "unplaced": [
-            f"{box.id or f'Box {index}'}: {reason.replace('_', ' ')}" for index, box, reason in order.unplaced[:1000]
-        ],
+        "unplaced": [f"{left.box.id or left.index}: {left.reason.replace('_', ' ')}" for left in order.unplaced[:1000]],
     }
 
 

@@ -16,7 +16,7 @@ from surefoot.reports.readers.columns import read_columns
 def read_run(folder: Path, metric: str) -> RunLog:
     record = records.read(RunRecord, folder / RECORD)
     log = RunLog(folder, record.env, record.algorithm, seed=str(record.seed), record=record, error=record.error)
-    log.status = "unfinished" if record.status in ("running", "stopped") else record.status  # type: ignore[assignment]
+    log.status = "unfinished" if record.status in ("running", "stopped") else record.status
     keys = SUCCESS_KEYS if metric in SUCCESS_KEYS else (metric,)
     files: dict[Kind, str] = {"eval": EVAL_LOG, "train": TRAIN_LOG}
     for kind, name in files.items():

@@ -62,7 +62,7 @@ def nodes() -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
 
 
-def ask(among: list[dict[str, Any]], question: Callable[[], Any], **resources: float) -> list[Any]:
+def ask(among: list[dict[str, Any]], question: Callable[[], Any], **resources: Any) -> list[Any]:
     """Each node's answer."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as OnNode

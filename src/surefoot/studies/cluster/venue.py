@@ -86,7 +86,11 @@ class Cluster:
                 self._idle.remove(reused)
                 actor = reused.actor
             else:
-                resources = {"num_cpus": needs.cores, "memory": needs.memory, "num_gpus": round(needs.gpu, 3)}
+                resources: dict[str, Any] = {
+                    "num_cpus": needs.cores,
+                    "memory": needs.memory,
+                    "num_gpus": round(needs.gpu, 3),
+                }
                 actor = ray.remote(**resources)(Host).remote(unit.gpu)
             self._busy.append(_Stint(unit, needs, actor, actor.begin.remote(ship(unit)), locks.pop_all()))
         return self._busy[-1]
