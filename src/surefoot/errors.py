@@ -1,4 +1,4 @@
-"""The two errors that users see without a traceback."""
+"""The errors that users see without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class BadInput(ValueError):
 
 class WorkFailed(RuntimeError):
     """The input was sound, but the work could not be finished. Exit status 1."""
+
+
+class CannotWrite(OSError):
+    """One of Surefoot's own files could not be written. Exit status 1."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> BadInput:

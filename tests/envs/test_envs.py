@@ -139,4 +139,5 @@ def test_a_factory_is_known_by_its_code_and_the_values_that_it_holds():
     assert fingerprint(paying(1)) == fingerprint(paying(1)) != fingerprint(paying(2))
     assert fingerprint(partial(tasks.Constant, pay=1)) != fingerprint(partial(tasks.Constant, pay=2))
     assert fingerprint(lambda: tasks.Constant(pay=1)) != fingerprint(lambda: tasks.Constant(pay=2))
+    assert fingerprint(paying(np.ones(1))) != fingerprint(paying(np.zeros(1)))
     assert fingerprint("CartPole-v1") is None

@@ -1,5 +1,7 @@
 import errno
+import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +92,19 @@ def test_a_damaged_policy_is_refused(harm):
     path.write_bytes(harm(path.read_bytes()))
     with pytest.raises(surefoot.BadInput, match=r"policy\.safetensors"):
         surefoot.load(path)
+
+
+def test_a_run_whose_checkpoint_was_deleted_is_not_trained_over():
+    shutil.rmtree(train("sac", task("Walk"), 100).path / "checkpoint")
+    before = contents("run")
+    assert train("sac", task("Walk"), 100).record.status == "finished"
+    with pytest.raises(surefoot.BadInput, match="lost its checkpoint"):
+        train("sac", task("Walk"), 200)
+    assert contents("run") == before
+
+
+def test_a_crash_just_after_the_last_checkpoint():
+    path = train("sac", task("Walk"), 100).path / "run.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"status": "running", "step": 0}))
+    record = train("sac", task("Walk"), 100).record
+    assert (record.status, record.step) == ("finished", 100)

@@ -188,7 +188,7 @@ def test_a_time_limit_chooses_a_budget_and_keeps_it():
     with pytest.raises(surefoot.BadInput, match="minutes"):
         surefoot.compare("CartPole-v1", "random", time="1s", progress=False)
     surefoot.compare("CartPole-v1", "random", time="1h", steps=3000, seeds=1, out="study", progress=False)
-    assert json.loads(Path("study/study.json").read_text())["fitted_steps"] == {"3600.0": 3000}
+    assert json.loads(Path("study/study.json").read_text())["fitted_steps"] == {"3600.0 s, 3000 steps": 3000}
 
 
 def test_a_metric_that_is_never_logged_is_refused_before_training():
@@ -243,3 +243,18 @@ def test_the_whole_file_is_checked_before_the_first_run(cli, text, message):
     assert (status, error.count("\n"), list(Path().iterdir())) == (2, 1, [Path("bad.toml")])
     assert "bad.toml" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("study", "runs"),
+    [
+        ("hassan", 3 * 4 * 5),
+        ("hassan-sensitivity", 3 * 6 * 3),
+        ("ppo-details", 13 * 5),
+        ("zhao-pohland", 4 * 5 * 3),
+        ("zhao-pohland-tuning", 4 * (4 * 15 + 9)),
+        (Path(__file__).parents[2] / "examples" / "study.toml", 2 * ((4 + 9) * 2 + 2 * 5)),
+    ],
+)
+def test_the_shipped_studies_plan_their_runs(study, runs):
+    assert len(surefoot.study(study, dry_run=True).runs) == runs

@@ -1,13 +1,12 @@
 """The `surefoot` command."""
 
 import argparse
-import errno
 import signal
 import sys
 from collections.abc import Sequence
 
 from surefoot.cli import packing, runs, studies
-from surefoot.errors import BadInput, WorkFailed, unknown
+from surefoot.errors import BadInput, CannotWrite, WorkFailed, unknown
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -47,10 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (BadInput, WorkFailed) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
-            raise
-        print(f"Error: {error.strerror}: {error.filename}.", file=sys.stderr)
+    except CannotWrite as error:
+        print(f"Error: Cannot write {error.filename}: {error.strerror}.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Stopped. For a run, a study or a journal, the same command goes on from here.", file=sys.stderr)

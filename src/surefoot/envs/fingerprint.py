@@ -12,6 +12,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
@@ -54,12 +56,12 @@ def of_objects(objects: Iterable[Any]) -> str | None:
 
     A script or notebook holds more than the env, such as the budget, so its text cannot serve.
     """
-    seen: set[int] = set()
+    seen: dict[int, Any] = {}  # it keeps each object alive, so that no other takes its id
     parts = [part for item in objects for part in _parts(item, seen)]
     return _digest(part.encode() for part in parts) if parts else None
 
 
-def _parts(item: Any, seen: set[int]) -> Iterator[str]:
+def _parts(item: Any, seen: dict[int, Any]) -> Iterator[str]:
     if isinstance(item, bool | int | float | str | bytes):
         yield repr(item)
     elif isinstance(item, frozenset):
@@ -67,7 +69,7 @@ def _parts(item: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(item, tuple):
         yield from (part for member in item for part in _parts(member, seen))
     elif id(item) not in seen:
-        seen.add(id(item))
+        seen[id(item)] = item
         yield from _parts(tuple(_contents(item)), seen)
 
 
@@ -75,7 +77,10 @@ def _contents(item: Any) -> Iterable[Any]:
     if isinstance(item, dict):
         return item.items()
     if isinstance(item, functools.partial):
-        return item.func, item.args, item.keywords
+        arguments = (*item.args, *item.keywords.values())  # lists too: elsewhere they are as often logs as constants
+        return item.func, *item.keywords, *(tuple(value) if isinstance(value, list) else value for value in arguments)
+    if isinstance(item, np.ndarray | np.generic):
+        return (item.tobytes(),) if item.dtype != object else ()
     if isinstance(item, CodeType):
         return item.co_code, item.co_names, item.co_consts
     if isinstance(item, property):

@@ -19,6 +19,7 @@ from gymnasium.vector import VectorEnv
 
 from surefoot.envs import fingerprint
 from surefoot.errors import BadInput, unknown
+from surefoot.files import atomic
 
 Env = gymnasium.Env[Any, Any]
 EnvLike = str | Callable[..., Any]
@@ -82,8 +83,7 @@ def relocated(source: EnvSource, contents: Mapping[str, bytes], root: Path) -> E
     if not isinstance(source.factory, partial) or not contents:
         return source
     for name, content in contents.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
+        atomic.write(root / name, content, durable=False)
     factory = partial(_make_named, root, *source.factory.args[1:])
     return replace(source, factory=factory, root=root, files=tuple(root / name for name in contents))
 

@@ -1,7 +1,10 @@
 """Writing a file whole or not at all."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from surefoot.errors import CannotWrite
 
 
 def write(path: Path, content: bytes | str, durable: bool = True) -> None:
@@ -11,6 +14,7 @@ def write(path: Path, content: bytes | str, durable: bool = True) -> None:
     """
     partial = path.with_name(f".{path.name}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             if durable:
@@ -18,5 +22,6 @@ def write(path: Path, content: bytes | str, durable: bool = True) -> None:
                 os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        with suppress(OSError):
+            partial.unlink()
+        raise CannotWrite(error.errno, error.strerror, str(path)) from None

@@ -16,21 +16,26 @@ from surefoot.packing.units import LENGTHS, WEIGHTS
 
 SIDES = ("length", "width", "height")
 _MEASURES = {**dict.fromkeys((*SIDES, "x", "y", "z"), LENGTHS), "weight": WEIGHTS, "max_load": WEIGHTS}
-_NAMES = ("id", "sku", "article", "name", "description")  # the first that a file has is the id, and the next the name
+_NAMES = (
+    "id",
+    "sku",
+    "article",
+    "item",
+    "product",
+    "box",
+    "name",
+    "description",
+)  # the first that a file has is the id, and the next the name
 _TITLES = {
     "length": "length, l, len, long",
     "width": "width, w, wide, breadth, b",
     "height": "height, h, high, ht",
     "depth": "depth, d",
     "weight": "weight, wt, mass, gross weight, weight each, unit weight, weight per unit",
-    "quantity": "quantity, qty, count, pcs, pieces, units, amount, n",
+    "quantity": "quantity, qty, count, pcs, pieces, units, amount",
     "order": "order, order id, order no, order nr, order number",
     "sequence": "sequence, seq, step",
-    "id": "id",
-    "sku": "sku",
-    "article": "article, item, product, box",
-    "name": "name",
-    "description": "description",
+    "sku": "sku, item no, item number, article no, article number, product id, product code, part number, code",
     "group": "group, product group",
     "tips": "tips, tip, can tip, may tip, tippable, tiltable",
     "upright": "upright, keep upright, this side up",
@@ -40,10 +45,11 @@ _TITLES = {
     "cog_margin": "cog margin",
     "unit": "unit, length unit",
     "weight_unit": "weight unit",
-    **{name: name for name in ("bin", "x", "y", "z")},
+    **{name: name for name in ("bin", "x", "y", "z", *_NAMES) if name != "sku"},
 }
 _KNOWN = {title: name for name, titles in _TITLES.items() for title in titles.split(", ")}
 _YES, _NO = {"yes", "y", "true", "1", "x", "1.0", "\u2713"}, {"no", "n", "false", "0", "0.0", "-"}
+_PIECES = {"pc", "pcs", "piece", "pieces", "ea", "each", "box", "case", "carton", "ctn"}  # a unit of sale
 _WITH_UNIT = re.compile(r'(.*\d) ?([A-Za-z"]+)')
 
 
@@ -142,9 +148,7 @@ class BoxReader:
         match = _WITH_UNIT.fullmatch(cell) if isinstance(cell, str) else None
         if (value := table.number(row, name, match[1] if match else None)) is None:
             return None
-        given = (
-            match[2] if match else self._units[name] or table.text(row, "weight_unit" if weighs else "unit") or wanted
-        )
+        given = match[2] if match else self._units[name] or self._unit_in(row, weighs) or wanted
         self.names_units |= bool(match) and not weighs
         if positive and value <= 0:
             raise table.fault(row, name, f"it must be above zero; got {cell}.")
@@ -156,6 +160,10 @@ class BoxReader:
         if not least <= amount <= most:
             raise table.fault(row, name, f"{cell} is outside the limits of {max(least, 0)} to {most:,} {wanted}.")
         return units.plain(amount)
+
+    def _unit_in(self, row: Row, weighs: bool) -> str:
+        text = self._table.text(row, "weight_unit" if weighs else "unit")
+        return "" if text.lower() in _PIECES else text
 
     def required(self, row: Row, name: str, positive: bool = True) -> float:
         if (value := self.measure(row, name, positive)) is None:

@@ -126,6 +126,4 @@ def format_for(path: Path, given: str | None) -> str:
 
 
 def write(plan: Plan, path: Path, format: str | None = None) -> None:
-    text = FORMATS[format_for(path, format)](plan)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    atomic.write(path, text)
+    atomic.write(path, FORMATS[format_for(path, format)](plan))

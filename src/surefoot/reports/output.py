@@ -67,10 +67,8 @@ class Output:
                     f"{name}.{suffix}": form for suffix, form in zip(("svg", "png", "pdf"), forms, strict=True)
                 }
         ledger, ours = self._folder / _LEDGER, check_free(self._folder, self._files)
-        self._folder.mkdir(parents=True, exist_ok=True)
         records.write(ledger, _Ledger(tuple(sorted(ours | self._files.keys()))))
         for name, content in self._files.items():
-            (self._folder / name).parent.mkdir(exist_ok=True)
             atomic.write(self._folder / name, content, durable=False)
         for stale in (*self._folder.glob("notes.txt"), *self._folder.glob("figures/*"), *self._folder.glob("tables/*")):
             if stale.relative_to(self._folder).as_posix() in ours - self._files.keys():

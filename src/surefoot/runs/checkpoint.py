@@ -101,7 +101,6 @@ class Checkpoint:
         self, step: int, state: Tensors, counters: dict[str, float], new: Transitions | None, now: int, kept: int
     ) -> None:
         """`new` is the experience since the last checkpoint, up to row `now`. Replay holds `kept` rows."""
-        self._folder.mkdir(exist_ok=True)
         chunks = self.manifest.chunks
         if new:
             chunk = Chunk(now - len(new.reward), now)

@@ -38,6 +38,10 @@ class Job:
     description: Description
 
     @property
+    def finished(self) -> bool:
+        return self.record.status == "finished" and self.record.step >= self.record.steps
+
+    @property
     def transition_bytes(self) -> int:
         return 4 * (self.description.spaces.width + self.description.spaces.actions.width + 2)
 
@@ -68,7 +72,7 @@ def refreshed(job: Job) -> Job:
     if stored is None:
         return job
     record = stored if stored.steps == job.record.steps else job.record
-    return replace(job, record=replace(record, step=step))
+    return replace(job, record=replace(record, step=max(step, stored.step)))
 
 
 def prepare(
@@ -94,12 +98,9 @@ def prepare(
         source = replace(source, arguments=stored.env_args if stored.env == source.name else {})
     description = describe(source)
     if stored:
-        job = resume(folder, stored, source, description, method.name, budget, seed, preset, overrides)
-    else:
-        job = new(
-            folder, source, description, method.name, budget or DEFAULT_STEPS, seed or 0, preset or "default", overrides
-        )
-    return job
+        return resume(folder, stored, source, description, method.name, budget, seed, preset, overrides)
+    budget, seed, preset = budget or DEFAULT_STEPS, seed or 0, preset or "default"
+    return new(folder, source, description, method.name, budget, seed, preset, overrides)
 
 
 def parse_steps(steps: object) -> int:
@@ -112,9 +113,8 @@ def parse_steps(steps: object) -> int:
 def _default_folder(algorithm: str, source: EnvSource, seed: int, preset: str, overrides: Mapping[str, Any]) -> Path:
     parts = [algorithm, slug(source.name), *([preset] if preset != "default" else []), f"seed{seed}"]
     if overrides or source.arguments:
-        parts.append(
-            f"{seeds.derive(0, json.dumps([overrides, source.arguments], sort_keys=True, default=str), bits=24):06x}"
-        )
+        given = json.dumps([overrides, source.arguments], sort_keys=True, default=str)
+        parts.append(f"{seeds.derive(0, given, bits=24):06x}")
     return Path("runs", "-".join(parts))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from surefoot.agents.interface import Agent, Transitions
 from surefoot.envs.interface import Episode
-from surefoot.errors import WorkFailed, describe_error
+from surefoot.errors import BadInput, WorkFailed, describe_error
 from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.run import CHECKPOINT, RECORD
@@ -37,6 +37,8 @@ class Member:
         check_unchanged(job)
         self.record = job.record
         self.checkpoint = checkpoint.Checkpoint(job.folder / CHECKPOINT)
+        if self.record.step > self.checkpoint.manifest.step:
+            raise BadInput(f"{job.folder} has lost its checkpoint, so it cannot go on. Its policy and logs are kept.")
         self.saved = self.checkpoint.tensors()
         counters = self.checkpoint.manifest.counters
         self._logbook = Logbook(job.folder, agent.metrics, within("log", counters))
@@ -155,9 +157,10 @@ class Member:
             writing.result()
 
     def finish(self, status: str) -> None:
-        """Record the end of a stint that has nothing new to save."""
+        """A crash can have come between the last checkpoint and its entry in run.json."""
         self.settle(wait=True)
-        self._note(status=status)
+        manifest = self.checkpoint.manifest
+        self._note(status=status, step=manifest.step, seconds=round(manifest.counters.get("seconds", 0), 3))
 
     def attempt(self, step: int, action: Callable[..., Any], *arguments: Any) -> Any:
         """The result of `action`, or None if it fails, which ends this run and no other."""

@@ -46,9 +46,6 @@ class Display:
     def _progress(self, event: Progress) -> None:
         now = time.perf_counter()
         if not self._recent:
-            if event.step >= self._budget:
-                self._console.print(f"{self._folder} is already finished.")
-                return
             verb = f"Resuming {self._title} at step {event.step:,}" if event.step else f"Training {self._title}"
             self._console.print(f"{verb} in {self._folder}")
             self._bar.start()

@@ -12,7 +12,6 @@ from surefoot.files import atomic, toml
 
 def write(path: Path, algorithm: str, preset: str, settings: Mapping[str, Any]) -> None:
     values = {name: "none" if value is None else value for name, value in settings.items()}
-    path.parent.mkdir(exist_ok=True)
     atomic.write(path, tomli_w.dumps({"algorithm": algorithm, "preset": preset, **values}))
 
 

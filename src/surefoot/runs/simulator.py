@@ -65,14 +65,12 @@ class Simulator:
 
     def start(self, saved: Tensors | None) -> tuple[np.ndarray, bool]:
         """The observations, and whether the envs are exactly where `save` left them."""
-        if saved is None:
-            streams = [
-                seeds.derive(self._job.record.seed, "env", index, bits=62)
-                for index in range(self._job.settings.num_envs)
-            ]
-            self._observation, exact = self._envs.reset(streams), True
-        else:
-            self._observation, exact = self._envs.restore(saved)
+        seed, count = self._job.record.seed, self._job.settings.num_envs
+        streams = [seeds.derive(seed, "env", index, bits=62) for index in range(count)]
+        try:
+            self._observation, exact = self._envs.restore(saved) if saved else (self._envs.reset(streams), True)
+        except WorkFailed as error:
+            raise WorkFailed(f"At the first step: {error}") from error.__cause__
         return self._observation, exact
 
     def collect(self, weights: Weights, step: int, rows: int) -> tuple[np.ndarray, list[Episode], np.ndarray]:

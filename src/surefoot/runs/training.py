@@ -1,6 +1,7 @@
 """Training one run."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -48,6 +49,10 @@ def train(
         algorithm, env, steps=steps, seed=seed, preset=preset, overrides=overrides, env_args=env_args, out=folder
     )
 
+    if job.finished:
+        if progress:
+            print(f"{job.folder} is already finished.", file=sys.stderr)
+        return Run(job.folder)
     gpu_memory = _gpu_memory(job, device)
     check_memory(job, gpu_memory)
 

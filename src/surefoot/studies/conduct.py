@@ -75,7 +75,9 @@ def conduct(
             course = Course(study, make_pairs(study, tasks, algorithms), folder)
             return course, course.forecast()
 
-    fitted = record.fitted_steps.get(f"{seconds}")
+    most = study.steps if options.steps else None
+    limit = f"{seconds} s" + f", {most} steps" * bool(most)
+    fitted = record.fitted_steps.get(limit)
     unfitted = seconds is not None and fitted is None
     course, expected = plan(scaled(study, fitted or study.steps), folder / "unmade" if unfitted else folder)
     with ExitStack() as stack:
@@ -85,9 +87,9 @@ def conduct(
         costs = Costs.probe(request.job for wave in expected for request in wave if request.remaining)
         scheduler = Scheduler(venue, costs, view, interrupted, options.drop_replay, {})
         if seconds and unfitted:
-            fitted = deadline.fit(expected, study.steps, study.steps if options.steps else None, seconds, scheduler)
+            fitted = deadline.fit(expected, study.steps, most, seconds, scheduler)
             view.say(f"A budget of {fitted:,} steps fits into {options.time}.")
-            record = replace(record, fitted_steps=record.fitted_steps | {f"{seconds}": fitted})
+            record = replace(record, fitted_steps=record.fitted_steps | {limit: fitted})
             course, expected = plan(scaled(study, fitted), folder)
         for unit in (unit for wave in expected for unit in make_units(wave, venue)):
             with naming(f"{where}: {unit.jobs[0].record.algorithm} on {unit.jobs[0].record.env}"):
@@ -146,9 +148,8 @@ class _Ledger:
             self._entries[entry.stage, entry.task, entry.algorithm, entry.variant, entry.seed] = entry
         self._write()
         self._scheduler.run(wave)
-        for job in (request.job for request in wave if self._scheduler.drop_replay and not request.remaining):
-            if job.record.status == "finished" and job.record.step >= job.record.steps:
-                Checkpoint(job.folder / CHECKPOINT).drop_replay()
+        for job in (request.job for request in wave if self._scheduler.drop_replay and request.job.finished):
+            Checkpoint(job.folder / CHECKPOINT).drop_replay()  # those that finished under an earlier command
 
     def _write(self, choices: tuple[Choice, ...] = ()) -> None:
         failures = self._scheduler.failures

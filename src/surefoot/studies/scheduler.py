@@ -28,7 +28,7 @@ def make_units(requests: Iterable[Request], venue: Venue, drop_replay: bool = Fa
     alike: dict[Any, list[Job]] = defaultdict(list)
     for request in furthest.values():
         job = request.job
-        if request.remaining or (job.record.step >= job.record.steps and job.record.status != "finished"):
+        if request.remaining or (job.record.step >= job.record.steps and not job.finished):
             alike[request.until, job.record.step, lockstep_key(job)].append(job)
     units = []
     for (until, *_), jobs in alike.items():
@@ -57,8 +57,8 @@ class Scheduler:
             if request.job.folder not in self.failures
         ]
         units = make_units(current, self.venue, self.drop_replay)
-        waiting = deque(sorted(units, key=self._seconds, reverse=True))
-        self.view.begin_wave(requests, units, [self._seconds(unit) for unit in units])
+        waiting = deque(sorted(units, key=self.costs.of_unit, reverse=True))
+        self.view.begin_wave(requests, units, [self.costs.of_unit(unit) for unit in units])
         running: dict[Any, Unit] = {}
         while running or (waiting and not self.stop()):
             while waiting and not self.stop() and (stint := self.venue.start(waiting[0])) is not None:
@@ -81,9 +81,6 @@ class Scheduler:
                 else:
                     self.venue.poll(stint, self.stop())
                 self.view.show(unit, update)
-
-    def _seconds(self, unit: Unit) -> float:
-        return self.costs.of_unit(unit)
 
     def _after_crash(self, unit: Unit, error: Exception) -> list[Unit]:
         """What to try instead. A group is split, until the run at fault stands alone."""

@@ -59,7 +59,6 @@ def view(
         raise BadInput(f"A page holds up to {MOST_BOXES:,} boxes. Choose some with --order.")
     else:
         content = _page(f"Packing plan: {source.stem}", plan.limits, bins)
-    target.parent.mkdir(parents=True, exist_ok=True)
     atomic.write(target, content, durable=False)
     return target
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from surefoot.errors import BadInput
 
-_KNOCK_SECONDS, _JOIN_SECONDS, _ANSWER_SECONDS = 4, 7, 120
+_KNOCK_SECONDS, _JOIN_SECONDS, _ANSWER_SECONDS = 4, 6, 120
 
 
 def connect(address: str) -> bool:

@@ -50,11 +50,9 @@ class Sender:
 
 def deliver(folder: Path, parcel: Parcel) -> None:
     if RECORD in parcel and not (folder / RECORD).exists():  # or, after a crash, the rest would look like a user's
-        folder.mkdir(parents=True, exist_ok=True)
         record = records.decode(RunRecord, parcel[RECORD], folder / RECORD)
         records.write(folder / RECORD, replace(record, status="running", step=0))
     for name, content in parcel.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         atomic.write(folder / name, content)
     if _MANIFEST in parcel:
         Checkpoint(folder / CHECKPOINT).remove_the_rest()
