@@ -47,6 +47,9 @@ def safety(scale):
     print(
         f"verify: {sum(not result.safe for result in results)} faults in {len(results):,} random piles of {boxes:,} boxes"
     )
+
+
+def movement(scale):
     moved = []
     for seed in range(
         1, int(1000 * scale), 2
@@ -205,7 +208,7 @@ def command(scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (safety, rules, checks, policies, container, command)}
+    parts = {part.__name__: part for part in (safety, movement, rules, checks, policies, container, command)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
     parser.add_argument("--scale", type=float, default=1, help="of the number of piles")

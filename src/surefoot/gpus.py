@@ -38,7 +38,8 @@ class _Probe:
 
 def _present() -> bool:
     """Whether the driver shows a GPU that the user has not hidden."""
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not (program := shutil.which("nvidia-smi")):
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or os.environ.get("JAX_PLATFORMS") == "cpu"
+    if hidden or not (program := shutil.which("nvidia-smi")):
         return False
     with suppress(OSError, subprocess.SubprocessError):
         return "GPU " in subprocess.run([program, "--list-gpus"], capture_output=True, text=True, timeout=10).stdout

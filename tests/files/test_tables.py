@@ -50,6 +50,10 @@ def test_a_workbook():
     sheet["A4"].number_format = "000"
     book.save("table.xlsx")
     assert read(None, "table.xlsx") == [("007", Decimal("1.2")), ("b", Decimal("0.3"))]
+    book.copy_worksheet(sheet)
+    book.save("table.xlsx")
+    with pytest.raises(BadInput, match="2 sheets"):
+        read(None, "table.xlsx")
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ CLEAN = [Box(400, 300, 205.5, 6.35, id="007")] * 2 + [Box(1200, 80, 10, 1, id="b
         ),
         (
             "a.json",
-            '[{"id": "007", "size": [400, 300, 205.5], "weight": 6.35, "qty": 2}, {"id": "b", "l": 1200, "w": 80, "h": 10, "weight": 1, "qty": 1}]',
+            '[{"id": "007", "size": [400, 300, 205.5], "weight": 6.35, "qty": 2}, {"id": "b", "l": 1200, "w": 80, "h": 10, "weight": 1}]',
         ),
     ],
 )
@@ -81,7 +81,7 @@ HEAD = "id;length;width;height\n"
         (HEAD + "a;nan;300;200\n", [], "'nan' is not a number"),
         (HEAD + "a;4 yd;300;200\n", [], "Unknown unit 'yd'"),
         (HEAD + "a;1e9;300;200\n", [], "outside the limits"),
-        (HEAD + "a;400;300;200\nTotal;;;\n", [], "row 3"),
+        (HEAD + "a;400;300;200\nTotal;400;300;200\n", [], "row 3: it looks like a row of totals"),
         (HEAD, [], "lists no boxes"),
         ("l;w;h;weight (st)\n1;1;1;1\n", [], "Unknown unit 'st'"),
         ("l;w;h;qty\n1;1;1;1.5\n", [], "whole number"),

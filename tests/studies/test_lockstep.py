@@ -117,6 +117,7 @@ def smi(monkeypatch, tmp_path):
         program.write_text(f"#!/bin/sh\necho '{text}'\n")
         program.chmod(program.stat().st_mode | stat.S_IXUSR)
         monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+        monkeypatch.delenv("JAX_PLATFORMS")
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "99")  # so that JAX finds none, whatever is installed
 
     gpus.survey.cache_clear()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 import jax
@@ -111,6 +112,36 @@ def minibatches(settings: OnPolicySettings, samples: Samples, key: Array) -> tup
     return count, lambda index: jax.tree.map(lambda part: part.at[order[index]].get(mode="promise_in_bounds"), samples)
 
 
+def _passes(
+    settings: OnPolicySettings, descend: Callable[[Tree, Array], tuple[Tree, Metrics]], trainees: Tree, count: int
+) -> tuple[Tree, Metrics]:
+    """Both networks learn, `count` steps a pass, until the actor is done. Then the critic finishes alone."""
+    most, limit = settings.epochs * count, settings.target_kl
+
+    def train_both(so_far: Tree) -> Tree:
+        trainees, metrics = descend(so_far["trainees"], so_far["steps"])
+        stopped = limit is not None and metrics["kl"] > 1.5 * limit
+        if limit is not None:
+            trainees["actor"] = jax.tree.map(
+                partial(jnp.where, stopped), so_far["trainees"]["actor"], trainees["actor"]
+            )
+        sums = jax.tree.map(jnp.add, so_far["sums"], metrics)
+        return {"trainees": trainees, "steps": so_far["steps"] + 1, "stopped": stopped, "sums": sums}
+
+    sums = dict.fromkeys(("actor_loss", "critic_loss", "entropy", "kl"), jnp.float32(0))
+    both: Tree = {"trainees": trainees, "steps": 0, "stopped": False, "sums": sums}
+    if limit is None:  # a GPU runs a loop of known length without waiting on each test
+        both = jax.lax.fori_loop(0, most, lambda _, so_far: train_both(so_far), both) | {"steps": most}
+    else:
+        both = jax.lax.while_loop(lambda so_far: ~so_far["stopped"] & (so_far["steps"] < most), train_both, both)
+    trainees = both["trainees"]
+    if settings.value_epochs or limit is not None:
+        last, critic = (settings.value_epochs or settings.epochs) * count, {"critic": trainees["critic"]}
+        trainees |= jax.lax.fori_loop(both["steps"], last, lambda index, critic: descend(critic, index)[0], critic)
+    metrics = {name: total / both["steps"] for name, total in both["sums"].items()}
+    return trainees, metrics | {"actor_steps": both["steps"] - jnp.float32(both["stopped"])}
+
+
 def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
     actor = Actor(spaces, "categorical" if spaces.actions.discrete else "gaussian", "mlp", structure.activation)
     backend = layers.backend(structure.precision)
@@ -153,38 +184,11 @@ def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
             weights = {name: trainee["weights"] for name, trainee in trainees.items()}
             gradient, metrics = jax.grad(loss, has_aux=True)(weights, minibatch(index))
             gradient = optimiser.clip_norm(gradient, settings.max_grad_norm)
-            epsilon = settings.adam_epsilon
-            return {
-                name: optimiser.adam(old, gradient[name], rates[name], epsilon) for name, old in trainees.items()
-            }, metrics
+            adam = partial(optimiser.adam, epsilon=settings.adam_epsilon)
+            return {name: adam(old, gradient[name], rates[name]) for name, old in trainees.items()}, metrics
 
-        def train_both(progress: Tree) -> Tree:
-            trainees, metrics = descend(progress["trainees"], progress["steps"])
-            going = jnp.bool(True) if settings.target_kl is None else metrics["kl"] <= 1.5 * settings.target_kl
-            if settings.target_kl is not None:
-                trainees["actor"] = jax.tree.map(
-                    lambda new, old: jnp.where(going, new, old), trainees["actor"], progress["trainees"]["actor"]
-                )
-            sums = jax.tree.map(jnp.add, progress["sums"], metrics)
-            return {"trainees": trainees, "steps": progress["steps"] + 1, "going": going, "sums": sums}
-
-        start: Tree = {
-            "trainees": {name: state[name] for name in rates},
-            "steps": jnp.int32(0),
-            "going": jnp.bool(True),
-            "sums": dict.fromkeys(("actor_loss", "critic_loss", "entropy", "kl"), jnp.float32(0)),
-        }
-        both = jax.lax.while_loop(
-            lambda so_far: so_far["going"] & (so_far["steps"] < settings.epochs * count), train_both, start
-        )
-        trainees = both["trainees"]
-        if settings.value_epochs or settings.target_kl is not None:
-            last = (settings.value_epochs or settings.epochs) * count
-            critic = {"critic": trainees["critic"]}
-            trainees |= jax.lax.fori_loop(both["steps"], last, lambda index, critic: descend(critic, index)[0], critic)
-
-        metrics = {name: total / both["steps"] for name, total in both["sums"].items()}
-        metrics |= {"value": samples.value.mean(), "actor_steps": jnp.float32(both["steps"] - ~both["going"])}
+        trainees, metrics = _passes(settings, descend, {name: state[name] for name in rates}, count)
+        metrics["value"] = samples.value.mean()
         # Only now, so that learning saw the observations as acting did.
         normaliser = moments.update_normaliser(state["normaliser"], spaces, rollout.observation)
         return state | trainees | {"normaliser": normaliser, "reward_scaler": scaler, "metrics": metrics}, memory

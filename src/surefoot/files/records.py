@@ -21,7 +21,7 @@ def damaged(path: Path, reason: object) -> BadInput:
 
 
 def check_format(number: object, path: Path) -> None:
-    if not isinstance(number, int):
+    if not isinstance(number, int | float):
         raise damaged(path, "it has no format number.")
     if number > FORMAT:
         raise BadInput(f"{path} has format {number}, and this Surefoot reads up to {FORMAT}. Upgrade Surefoot.")

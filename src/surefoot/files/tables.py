@@ -25,6 +25,7 @@ _HEADER_WITHIN = 50  # rows
 _GROUPING = re.compile("(?<=\\d)[ '_\u00a0\u202f\u2019](?=\\d{3}(?!\\d))")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum):?", re.IGNORECASE)
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -143,17 +144,25 @@ def _decimal_mark(cell: str) -> str | None:
 def read(path: Path, recognise: Callable[[str], str | None], required: Sequence[str]) -> Table:
     """The rows under the first one that names all `required` columns. `recognise` gives our name for a title."""
     nearest: dict[str, int] = {}
+    found = []
     for separator, rows in _readings(path):
         for _, cells in islice(rows, _HEADER_WITHIN):
             titles = list(map(str, cells))
             names = [recognise(title) for title in titles]
             columns = {name: place for place, name in enumerate(names) if name}
+            nearest = max(nearest, columns, key=len)
             if columns.keys() >= set(required):
                 if twice := next((name for name in columns if names.count(name) > 1), None):
-                    both = " and ".join(repr(title) for title, name in zip(titles, names, strict=True) if name == twice)
+                    both = " and ".join(repr(title) for title in titles if recognise(title) == twice)
                     raise BadInput(f"{path}: the columns {both} could each be the {twice}. Rename or remove one.")
-                return Table(path, titles, columns, _body(path, cells, rows, separator), separator)
-            nearest = max(nearest, columns, key=len)
+                found.append(Table(path, titles, columns, _body(path, cells, rows, separator), separator))
+                break
+        if found and separator:
+            break
+    if len(filled := [table for table in found if table.rows]) > 1:
+        raise BadInput(f"{path} has {len(filled)} sheets with such a table. Join them, or hide all but one.")
+    if found:
+        return (filled or found)[0]
     missing = ", ".join(name for name in required if name not in nearest)
     raise MissingColumns(f"{path} has no column for: {missing}. It needs a row of titles with: {', '.join(required)}.")
 
@@ -161,6 +170,8 @@ def read(path: Path, recognise: Callable[[str], str | None], required: Sequence[
 def _body(path: Path, header: list[Cell], rows: Iterator[Row], separator: str | None) -> list[Row]:
     body = [row for row in rows if row[1] != header]  # tables pasted together repeat their titles
     for number, cells in body:
+        if _TOTAL.fullmatch(str(next(cell for cell in cells if cell != ""))):
+            raise BadInput(f"{path}, row {number}: it looks like a row of totals. Remove it.")
         lines = [line for cell in cells if isinstance(cell, str) and "\n" in cell for line in cell.splitlines()]
         if separator and any(line.count(separator) >= len(header) - 1 for line in lines):
             raise BadInput(f"{path}, row {number}: a quote is not closed, and takes in the rows after it.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from surefoot.errors import BadInput
 from surefoot.files import tables
-from surefoot.files.tables import Table
+from surefoot.files.tables import Row, Table
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, check_size
 from surefoot.packing.units import Size
@@ -91,11 +91,16 @@ def _orders(
     counts: dict[str, int] = defaultdict(int)
     needs_weight = limits.max_weight is not None
     unweighed = None
+
+    def counted(row: Row) -> bool:
+        """In JSON a box may leave its quantity out. In a column of them, a gap is a mistake."""
+        return "quantity" in has and (table.row_word == "row" or table.cell(row, "quantity") != "")
+
     for row in table.rows:
         box = reader.box(row)
         if not (order := table.text(row, "order") if "order" in has else name):
             raise table.fault(row, "order", "it is empty.")
-        quantity = reader.whole(row, "quantity", 1, MOST_IN_AN_ORDER) if "quantity" in has else 1
+        quantity = reader.whole(row, "quantity", 1, MOST_IN_AN_ORDER) if counted(row) else 1
         lines[order].append((reader.whole(row, "sequence", 0, 10**18) if "sequence" in has else 0, box, quantity))
         counts[order] += quantity
         room -= quantity

@@ -127,7 +127,7 @@ def learning(section: Section, metric: str, width: int, timed: bool) -> Figure |
         _layer(bands, "line", line, strokeWidth=2, point=sparse),
         *_baseline(section, "y"),
     ]
-    what = "Against wall time, evaluation included." if timed else "Learning curves."
+    what = "Against wall time, with evaluation and any compiling." if timed else "Learning curves."
     what += " The band is one standard deviation over seeds." + (" Thin lines are single seeds." if seeds else "")
     caption = what + (f" Smoothed over {width // 2 * 2 + 1} points." if width > 1 else "") + caption
     return _figure(

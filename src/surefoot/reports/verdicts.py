@@ -51,7 +51,7 @@ def judge(section: Section, metric: str, selected: bool) -> Verdict:
         text = f"{leader.label} has {lead}, and there is nothing to compare it with."
     elif unbeaten:
         text = f"These seeds cannot tell {leader.label} from {_names(unbeaten)}. {_advice(leader, unbeaten)}"
-        text += f" The highest mean is {leader.label}'s: {lead}."
+        text += f" The leader has {lead}."
     elif leader.count("failed"):
         text = f"There is no winner: {leader.label} leads, with {lead}, but that leaves out the runs of it that failed."
     else:

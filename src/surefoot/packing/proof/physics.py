@@ -20,9 +20,11 @@ _FALLEN = 0.05
 def _model(bin: Bin, limits: Limits, worst: np.random.Generator | None) -> mujoco.MjModel:
     metres = float(LENGTHS[limits.unit]) / 1000
     spec = mujoco.MjSpec()
-    spec.option.timestep, spec.memory = 0.002, 2**23 + 2**19 * len(bin.steps)
+    spec.memory = 2**23 + 2**19 * len(bin.steps)
+    # As near to rigid as is affordable: on softer contacts, tall and narrow stacks sag and creep until they fall.
+    spec.option.timestep, spec.option.cone, spec.option.impratio = 0.001, mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     spec.default.geom.type = mujoco.mjtGeom.mjGEOM_BOX
-    spec.default.geom.solref, spec.default.geom.solimp[:3] = [0.005, 1], [0.99, 0.999, 0.001]
+    spec.default.geom.solref, spec.default.geom.solimp[:3] = [0.002, 1], [0.99, 0.999, 0.001]
     spec.default.geom.friction[0] = _FRICTION
     length, width = bin.size[0] * metres, bin.size[1] * metres
     spec.worldbody.add_geom(size=[length / 2, width / 2, 0.1], pos=[length / 2, width / 2, -0.1])
@@ -64,7 +66,7 @@ def movements(bin: Bin, limits: Limits, tilt: float = 0, worst: np.random.Genera
         start = corners(data)
         while data.time < _SECONDS and moved.max() < _FALLEN:
             before = data.time
-            mujoco.mj_step(model, data, 25)
+            mujoco.mj_step(model, data, 50)
             moved = np.maximum(
                 moved, np.linalg.norm(corners(data) - start, axis=-1).max(1) if data.time > before else _FALLEN
             )
