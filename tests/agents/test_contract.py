@@ -95,7 +95,7 @@ def test_every_preset_keeps_the_shape_of_its_state(algorithm, preset):
     chosen = prepare(algorithm, "Pendulum-v1", steps=1000, preset=preset, overrides={}, out=Path("unused"))
     agent = catalogue.find(algorithm).build(chosen.settings.structure(), chosen.description.spaces)
     state = agent.start(chosen.settings, 0, 1000)
-    block = Transitions.from_lines(np.zeros((chosen.settings.period, 1, 10), np.float32), agent.actor.spaces)
+    block = Transitions.from_lines(jax.numpy.zeros((chosen.settings.period, 1, 10), np.float32), agent.actor.spaces)
     after, _ = jax.eval_shape(lambda state: agent.learn(state, agent.memory(1000), block, jax.numpy.int32(9)), state)
     assert jax.tree.map(lambda leaf: (leaf.shape, leaf.dtype), after) == jax.tree.map(
         lambda leaf: (leaf.shape, leaf.dtype), state

@@ -148,10 +148,10 @@ def test_only_the_deck_bears_an_overhanging_box():
 
 def test_going_on_from_a_partly_filled_bin():
     boxes = generators.grocery(np.random.default_rng(0), 12)
-    first = surefoot.pack(boxes[:6], out="first.json")
+    first = surefoot.pack(boxes[:6], out="first.json", overhang=20, max_weight=900)
     plan = surefoot.pack(boxes[6:], start="first.json")
     assert (bins(plan), plan.orders[0].bins[0].steps[:6]) == ([list(range(12))], first.orders[0].bins[0].steps)
-    assert surefoot.verify(plan).safe
+    assert (surefoot.verify(plan).safe, plan.limits) == (True, first.limits)
     step = first.orders[0].bins[0].steps[0]
     first.orders[0].bins[0].steps[0] = replace(step, placement=replace(step.placement, position=(0, 0, 50)))
     with pytest.raises(surefoot.BadInput, match="Cannot go on"):

@@ -29,7 +29,7 @@ def verdicts(*boxes):
             name for rule, name in enumerate(rivals.RULES) if rivals.accepts(pile, tree, rule, fields, footprint, z)
         }
         rivals.stacking_tree(pile, tree, footprint, 4e9 * length * height, True)
-        packer._pile.find(item, Option(1000 * x, 0, int(z), 0), 0, anyway=True)
+        packer._pile.find(item, Option(1000 * x, 0, int(z), 0), 0)
     return accepted, tree.totals[0].weight / 4e9
 
 

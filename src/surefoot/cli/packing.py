@@ -45,7 +45,7 @@ def add_commands(commands: Commands) -> None:
         "--policy", metavar="P", default="auto", help="auto, snug, lowest, least-growth, best-fit or random"
     )
     for name, meaning in _METHOD.items():
-        parser.add_argument(_flag(name), metavar="N|all", help=meaning)
+        parser.add_argument(_flag(name), metavar="N" if name == "open_bins" else "N|all", help=meaning)
     _add_limits(parser, "of the plan, and of any length that names none: mm, cm, m, in, ft or cell")
     parser.add_argument("--weight-unit", default="kg", metavar="UNIT", help="the same for weights: kg, g, lb or oz")
     parser.add_argument(

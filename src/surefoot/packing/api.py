@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from math import inf
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -15,7 +16,7 @@ from surefoot.errors import BadInput
 from surefoot.packing import orders as order_files
 from surefoot.packing import plan_writing, policies, units
 from surefoot.packing.boxes import Box, Limits, check_size
-from surefoot.packing.loading import Loader, Method
+from surefoot.packing.loading import MOST_OPEN_BINS, Loader, Method
 from surefoot.packing.orders import MOST_IN_AN_ORDER, Order
 from surefoot.packing.plans import OrderPlan, Plan
 from surefoot.packing.units import Size
@@ -42,12 +43,18 @@ def pack(
     """Pack each order, in its own order, and write the plan to `out` if that is given.
 
     The bin is `bin`, or else the order's own, or else a Euro pallet. `start` is an earlier plan whose last bins
-    are filled further. `limits` are those of `Packer`, with `unit`.
+    are filled further, under its limits unless others are given.
+    `limits` are those of `Packer`, with `unit`.
     """
-    settled = Limits(**limits).settled()
+    earlier = _earlier_plan(start, bin if isinstance(bin, str) else None, limits.get("unit", "mm"))
+    inherited = {name: value for name, value in asdict(earlier.limits).items() if value} if earlier else {}
+    settled = Limits(**inherited | limits).settled()
     searches = policies.find(policy).searches
     counts = {"preview": (preview, 0), "buffer": (buffer, 1), "open_bins": (open_bins, 1), "max_bins": (max_bins, 1)}
-    method = Method(policy=policy, **{name: _limit(name, *given) for name, given in counts.items()})
+    chosen: dict[str, Any] = {name: _limit(name, *given) for name, given in counts.items()}
+    if (chosen["open_bins"] or inf) > MOST_OPEN_BINS:
+        raise BadInput(f"open_bins is a number from 1 to {MOST_OPEN_BINS}; got {open_bins}.")
+    method = Method(policy=policy, **chosen)
     if out is not None:
         plan_writing.format_for(Path(out), format)
         if isinstance(orders, str | os.PathLike) and Path(out).resolve() == Path(orders).resolve():
@@ -60,7 +67,7 @@ def pack(
         if isinstance(orders, str | os.PathLike)
         else [_order_of(orders)]
     )
-    starts = _starts(start, listed, settled, bin if isinstance(bin, str) else None)
+    starts = _starts(earlier, listed, settled) if earlier else {}
 
     def size_of(order: Order) -> Size:
         earlier = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
@@ -78,9 +85,8 @@ def pack(
         plans = list(threads.map(load, listed)) if listed[1:] else [load(listed[0])]
     finally:
         threads.shutdown(cancel_futures=True)
-    untouched = (
-        [order for name, order in starts.items() if name not in {order.id for order in listed}] if starts else []
-    )
+    continued = {order.id for order in listed}
+    untouched = [order for name, order in starts.items() if name not in continued]
     plan = Plan(
         settled, untouched + plans, {name: "all" if value is None else value for name, value in asdict(method).items()}
     )
@@ -105,15 +111,16 @@ def _order_of(boxes: Iterable[Box]) -> Order:
     return Order("order", listed)
 
 
-def _starts(
-    start: FilePath | Plan | None, listed: list[Order], limits: Limits, bin: str | None
-) -> dict[str, OrderPlan]:
-    """The earlier plan's orders, by the ids of those that continue them. One continues one, whatever their ids."""
-    if start is None:
-        return {}
+def _earlier_plan(start: FilePath | Plan | None, bin: str | None, unit: str) -> Plan | None:
+    if start is None or isinstance(start, Plan):
+        return start
     from surefoot.packing import plan_reading
 
-    earlier = start if isinstance(start, Plan) else plan_reading.read(Path(start), bin, limits.unit)
+    return plan_reading.read(Path(start), bin, unit)
+
+
+def _starts(earlier: Plan, listed: list[Order], limits: Limits) -> dict[str, OrderPlan]:
+    """The earlier plan's orders, by the ids of those that continue them. One continues one, whatever their ids."""
     if (earlier.limits.unit, earlier.limits.weight_unit) != (limits.unit, limits.weight_unit):
         raise BadInput(
             f"The earlier plan is in {earlier.limits.unit} and {earlier.limits.weight_unit}. Pack in the same units."

@@ -16,16 +16,9 @@ from surefoot.packing.units import LENGTHS, WEIGHTS
 
 SIDES = ("length", "width", "height")
 _MEASURES = {**dict.fromkeys((*SIDES, "x", "y", "z"), LENGTHS), "weight": WEIGHTS, "max_load": WEIGHTS}
-_NAMES = (
-    "id",
-    "sku",
-    "article",
-    "item",
-    "product",
-    "box",
-    "name",
-    "description",
-)  # the first that a file has is the id, and the next the name
+# Of these, the first that a file has is the id, and the next the name.
+_NAMES = ("id", "sku", "article", "item", "product", "box", "name", "description")
+_NOT_OF_THE_BOX = ("order", "sequence", "quantity", "bin", "x", "y", "z")
 _TITLES = {
     "length": "length, l, len, long",
     "width": "width, w, wide, breadth, b",
@@ -126,16 +119,11 @@ class BoxReader:
             name: understand(table.titles[place])[1] for name, place in table.columns.items() if name in _MEASURES
         }
         self.names_units = any(self._units.get(side) for side in SIDES) or "unit" in table.columns
-        if (
-            len(named := {self._units[side] for side in SIDES if self._units.get(side)}) == 1
-        ):  # one title speaks for three
+        named = {self._units[side] for side in SIDES if self._units.get(side)}
+        if len(named) == 1:  # one title speaks for all three
             self._units |= dict.fromkeys(SIDES, named.pop())
         self._boxes: dict[tuple[Cell, ...], Box] = {}
-        self._own = [
-            place
-            for name, place in table.columns.items()
-            if name not in ("order", "sequence", "quantity", "bin", "x", "y", "z")
-        ]
+        self._own = [place for name, place in table.columns.items() if name not in _NOT_OF_THE_BOX]
         if decimal or table.decimal:
             table.decimal = decimal or table.decimal
         else:

@@ -55,5 +55,5 @@ def stand_all(pile: Pile, placements: Sequence[Placement], limits: Limits, weak:
         # A measured box and one that is within its error of its place can seem to overlap by that much.
         tolerance = min(error + 2 * swing, min(length, width) // 4) if measured else 0
         item = record(length + 2 * swing, width + 2 * swing, height, 2, *rules)
-        verdicts.append(pile.find(item, Option(x - swing, y - swing, z, 0), tolerance, anyway=True))
+        verdicts.append(pile.find(item, Option(x - swing, y - swing, z, 0), tolerance))
     return verdicts

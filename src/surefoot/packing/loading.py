@@ -14,7 +14,9 @@ from surefoot.packing.plans import Bin, OrderPlan, Step, Unplaced
 from surefoot.packing.policies import MOST_AHEAD
 from surefoot.packing.units import Size
 
+MOST_OPEN_BINS = 100
 _BATCH = 4 * MOST_AHEAD
+_BATCHES_BEFORE_A_NEW_BIN = 4  # trying all of a huge buffer in every bin would take time by its square
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +26,7 @@ class Method:
     policy: str = "auto"
     preview: int | None = None
     buffer: int | None = 1
-    open_bins: int | None = 1
+    open_bins: int = 1
     max_bins: int | None = None
 
 
@@ -73,16 +75,16 @@ class Loader:
         return self._method.max_bins is None or len(plan.bins) < self._method.max_bins
 
     def _resume(self, start: OrderPlan) -> OrderPlan:
-        """The earlier plan's last bins are in reach again, once every box in them has passed the rules."""
+        """The earlier plan's last bins are in reach again, once every box of it has passed the rules."""
         plan = OrderPlan(start.id, [Bin(bin.size, list(bin.steps)) for bin in start.bins], list(start.unplaced))
-        for bin in plan.bins[-(self._method.open_bins or len(plan.bins)) :]:
+        for bin in plan.bins:
             packer = Packer(bin.size, policy=self._method.policy, **asdict(self._limits))
             try:
                 for placed in bin.placements:
                     packer.put(placed.box, placed.position, placed.rotation)
             except BadInput as error:
                 raise BadInput(f"Cannot go on from the order {start.id}. {error}") from None
-            self._open.append((packer, bin))
+            self._open = [*self._open, (packer, bin)][-self._method.open_bins :]
         return plan
 
     def load(self, order: Order, start: OrderPlan | None = None) -> OrderPlan:
@@ -105,7 +107,7 @@ class Loader:
             while waiting and buffer.size != method.buffer:
                 buffer.add(*waiting.popleft())
             upcoming = [box for _, box in islice(waiting, self._preview)]
-            if found := self._place_one(buffer, upcoming, skips=not self._may_open(plan) or method.open_bins != 1):
+            if found := self._place_one(buffer, upcoming, last=not self._may_open(plan)):
                 bin, placed = found
                 bin.steps.append(Step(buffer.take(placed.box), step, placed))
                 step += 1
@@ -117,10 +119,11 @@ class Loader:
         plan.unplaced.sort(key=lambda entry: entry.index)
         return plan
 
-    def _place_one(self, buffer: _Buffer, upcoming: list[Box], skips: bool) -> tuple[Bin, Placement] | None:
+    def _place_one(self, buffer: _Buffer, upcoming: list[Box], last: bool) -> tuple[Bin, Placement] | None:
+        """`last` is whether no more bins may be opened."""
         for packer, bin in self._open:
-            for boxes in buffer.batches():
-                if placed := packer.choose(boxes, upcoming, skips=skips):
+            for boxes in islice(buffer.batches(), None if last else _BATCHES_BEFORE_A_NEW_BIN):
+                if placed := packer.choose(boxes, upcoming, skips=last or self._method.open_bins > 1):
                     return bin, placed
         return None
 

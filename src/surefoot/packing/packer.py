@@ -20,7 +20,7 @@ _CAMERA_TOLERANCE_MM = Decimal(10)
 _MOST_ANGLE = 20
 _FAULTS = {
     placing.OUTSIDE: "reaches outside the bin",
-    placing.NOT_RESTING: "does not stop at that height when it is lowered",
+    placing.NOT_RESTING: "does not stop at that height when it is lowered, or is within the gap of a higher box",
     placing.UNSTABLE: "could topple",
     placing.OVERLOADING: "is too much for a box under it",
     placing.TOO_HEAVY: "takes the bin over its weight limit",
@@ -98,7 +98,7 @@ class Packer:
         x, y, z = self._point(position)
         option = Option(x, y, z, placing.ROTATIONS.index(rotation))
         placement = items.placement_of(box, option)
-        self._accept(placement, self._pile.find(item, option, 0, anyway=False))
+        self._accept(placement, self._pile.put(item, option))
         return placement
 
     def why_not(self, box: Box) -> str:
@@ -185,5 +185,5 @@ class Packer:
         doubtful |= dict.fromkeys(sorted(self._missing), "is lower than it should be, or is gone")
         for x0, y0, x1, y1, top in self._obstacles:
             solid = items.record(up(x1) - down(x0), up(y1) - down(y0), up(top), 2, 0, LONGEST * units.SCALE, 0, FRAGILE)
-            self._pile.find(solid, Option(down(x0), down(y0), 0, 0), 0, anyway=True)
+            self._pile.find(solid, Option(down(x0), down(y0), 0, 0), 0)
         return Inspection(doubtful, list(self._obstacles))

@@ -109,9 +109,9 @@ class Pile:
         """Returns `placing.SOUND`, or else why the pile refused the box."""
         return self._put(item, option, self.frame.gap, False)
 
-    def find(self, item: Record, option: Option, tolerance: int, anyway: bool) -> int:
-        """The same for a box that stands there already. With `anyway`, a refused one stays, and bears nothing."""
-        return self._put(item, option, -tolerance, anyway)
+    def find(self, item: Record, option: Option, tolerance: int) -> int:
+        """The same for a box that stands there already. If it is refused it stays, and bears nothing."""
+        return self._put(item, option, -tolerance, True)
 
     def _put(self, item: Record, option: Option, clearance: int, anyway: bool) -> int:
         x, y, z, turn, _ = option
