@@ -82,7 +82,7 @@ def test_group_size_follows_device_memory():
 
     cheetah, humanoid = big("sac"), big("sac", "Humanoid-v5")
     assert (size(60, cheetah), size(60, cheetah, 15), size(0, cheetah)) == (50, 15, 1)
-    assert (size(60, humanoid), size(8, humanoid)) == (15, 1)
+    assert (size(60, humanoid), size(8, humanoid)) == (17, 1)  # 19 buffers of 1.5 GB fit twice, so six groups
     assert size(60, big("ppo"), 16) == 8
     sizing = Sizing(16, 128e9, 60 * 10**9)
     assert [sizing.on_gpu(run) for run in (cheetah, big("ppo", preset="default"), big("random"))] == [
