@@ -76,7 +76,7 @@ def _configure_jax() -> None:
     os.environ.update(gpus.SHARING | dict(os.environ))
     # Handing a call to another thread costs more than it saves when the caller waits for the result.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         kind = seeds.derive(0, machine.processor(), *machine.instructions())  # a home folder may be shared
         folder = platformdirs.user_cache_path("surefoot") / f"jax-{kind:08x}"
         jax.config.update("jax_compilation_cache_dir", str(folder))
