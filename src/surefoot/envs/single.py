@@ -8,6 +8,7 @@ from surefoot import seeds
 from surefoot.envs.description import TRANSPARENT, layers, time_limit
 from surefoot.envs.interface import Episode, check_finite, check_mask, logged
 from surefoot.envs.source import EnvSource
+from surefoot.envs.tape import Tape
 from surefoot.files.tensors import Tensors, nest, within
 from surefoot.policies.spaces import Spaces
 
@@ -29,7 +30,7 @@ class SingleEnv:
 
     def reset(self, seed: int, episode: int = 0) -> np.ndarray:
         self._seed, self._episode = seed, episode
-        self._actions: list[Any] = []
+        self._actions = Tape()
         self._reward, self._length, self._resting = 0.0, 0, False
         observation, info = self._env.reset(seed=seeds.derive(seed, episode))
         self._row = self._observe(observation, info, 0, False)
@@ -73,7 +74,7 @@ class SingleEnv:
             "counts": np.array([self._seed, self._episode, self._length]),
             "reward": np.array(self._reward),
             "observation": self._row,
-            "actions": np.array(self._actions),
+            "actions": self._actions.stacked(),
             **nest("own", {name: np.array(value) for name, value in own.items()}),
         }
         return nest(prefix, tensors)

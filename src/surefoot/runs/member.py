@@ -13,6 +13,7 @@ import numpy as np
 
 from surefoot.agents.interface import Agent, Transitions
 from surefoot.envs.interface import Episode
+from surefoot.envs.tape import Tape
 from surefoot.errors import BadInput, WorkFailed, describe_error
 from surefoot.files import records
 from surefoot.files.lock import hold
@@ -46,7 +47,7 @@ class Member:
         self._best = (counters.get("best_return", -inf), int(counters.get("best_step", 0)), within("best", self.saved))
         pending = within("pending", self.saved)
         self._pending = [checkpoint.expand(pending).to_lines()] if pending else []  # of the period in progress
-        self._unsaved: list[np.ndarray] = []  # in replay, and not yet on disk
+        self._unsaved = Tape()  # periods in replay, and not yet on disk
         self._replay_rows = job.settings.replay_shape(job.record.steps)[0]
         self._writer = cleanup.enter_context(ThreadPoolExecutor(1))
         self._writing: Future[None] | None = None
@@ -137,7 +138,7 @@ class Member:
         counters = nest("log", self._logbook.counters) | {"seconds": self.seconds}
         if self._best[1]:
             counters |= {"best_return": self._best[0], "best_step": self._best[1]}
-        new, self._unsaved = self._unsaved, []
+        new, self._unsaved = self._unsaved, Tape()
         now = step // self.job.settings.num_envs - sum(map(len, self._pending))
         record = self.record = replace(self.record, status=status, step=step, seconds=round(self.seconds, 3))  # type: ignore[arg-type]
 
@@ -145,7 +146,7 @@ class Member:
             self._logbook.train.sync()
             self._logbook.eval.sync()
             self._save_policy(LAST, weights, step)
-            self.checkpoint.write(step, arrays, counters, self._joined(new), now, self._replay_rows)
+            self.checkpoint.write(step, arrays, counters, self._joined(list(new.stacked())), now, self._replay_rows)
             records.write(self.job.folder / RECORD, record)
 
         self._writing = self._writer.submit(write)
