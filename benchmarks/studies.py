@@ -26,6 +26,9 @@ def scaling(cores):
     timed("compare Hopper-v5 --algos ppo --seeds 1 --steps 5k", cores[:1])  # so that both find the code compiled
     one, two = (timed(f"{command} --out scaling{count}", cores[:count]) for count in (1, 2))
     print(f"{command}: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}x")
+    for count in (1, 2):  # if these differ, the cores slow each other
+        seconds = [float(rows(path)[-1]["seconds"]) for path in Path(f"scaling{count}").glob("runs/*/ppo*/*/train.csv")]
+        print(f"The runs themselves, {count} at a time: {', '.join(f'{value:.1f}' for value in seconds)} s")
 
 
 def overhead(cores):
