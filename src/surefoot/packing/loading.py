@@ -68,8 +68,8 @@ class Loader:
         self._preview = seen if policies.find(method.policy).searches else 0
         self._open: list[tuple[Packer, Bin]] = []
 
-    def _new_packer(self) -> Packer:
-        return Packer(self._size, policy=self._method.policy, **asdict(self._limits))
+    def _new_packer(self, size: Size) -> Packer:
+        return Packer(size, policy=self._method.policy, **asdict(self._limits))
 
     def _may_open(self, plan: OrderPlan) -> bool:
         return self._method.max_bins is None or len(plan.bins) < self._method.max_bins
@@ -78,7 +78,7 @@ class Loader:
         """The earlier plan's last bins are in reach again, once every box of it has passed the rules."""
         plan = OrderPlan(start.id, [Bin(bin.size, list(bin.steps)) for bin in start.bins], list(start.unplaced))
         for bin in plan.bins:
-            packer = Packer(bin.size, policy=self._method.policy, **asdict(self._limits))
+            packer = self._new_packer(bin.size)
             try:
                 for placed in bin.placements:
                     packer.put(placed.box, placed.position, placed.rotation)
@@ -91,7 +91,7 @@ class Loader:
         method = self._method
         plan = self._resume(start) if start else OrderPlan(order.id)
         first, step = 1 + max(plan.indices, default=-1), 1 + max((step.step for step in plan.steps), default=-1)
-        empty, reasons = self._new_packer(), dict[Box, str]()
+        empty, reasons = self._new_packer(self._size), dict[Box, str]()
         waiting: deque[tuple[int, Box]] = deque()
         for index, box in enumerate(order.boxes, first):
             reason = reasons.get(box) or reasons.setdefault(box, empty.why_not(box))
@@ -132,4 +132,4 @@ class Loader:
         if len(self._open) == self._method.open_bins:
             self._open.remove(max(self._open, key=lambda pair: sum(placed.box.volume for placed in pair[1].placements)))
         plan.bins.append(Bin(self._size))
-        self._open.append((self._new_packer(), plan.bins[-1]))
+        self._open.append((self._new_packer(self._size), plan.bins[-1]))
