@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from surefoot.registration import register_envs
+
 if TYPE_CHECKING:
     from surefoot.errors import BadInput, WorkFailed
     from surefoot.packing.api import pack
@@ -69,3 +71,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+register_envs()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from surefoot.agents.presets import PRESETS, Preset
+from surefoot.agents import packing_presets, presets
+from surefoot.agents.presets import Preset
 from surefoot.agents.settings import (
     OffPolicySettings,
     OnPolicySettings,
@@ -14,13 +15,19 @@ from surefoot.agents.settings import (
     SACSettings,
     Settings,
     TD3Settings,
+    ValueSettings,
 )
 from surefoot.errors import BadInput, unknown
 from surefoot.values import checked, parse_count
 
 if TYPE_CHECKING:
     from surefoot.agents.interface import Agent
-    from surefoot.policies.spaces import Actions, Spaces
+    from surefoot.policies.spaces import Spaces
+
+PRESETS = {
+    name: presets.PRESETS.get(name, {}) | packing_presets.PRESETS.get(name, {})
+    for name in presets.PRESETS | packing_presets.PRESETS
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,8 @@ class Algorithm:
     def preset(self, name: str) -> Preset:
         if name not in PRESETS:
             raise unknown("preset", name, PRESETS)
+        if self.name not in PRESETS[name]:
+            raise BadInput(f"The preset {name} is for {', '.join(PRESETS[name])}, not for {self.name}.")
         return PRESETS[name][self.name]
 
     def resolve(self, preset: str, overrides: Mapping[str, Any], discrete: bool) -> Settings:
@@ -56,8 +65,15 @@ class Algorithm:
         typed = {name: _as_typed(name, value, kinds[name]) for name, value in values.items()}
         return checked(self.settings, typed, f"Bad {self.name} setting")
 
-    def check_actions(self, actions: "Actions") -> None:
-        if issubclass(self.settings, OnPolicySettings):
+    def check_spaces(self, settings: Settings, spaces: "Spaces") -> None:
+        actions, names = spaces.actions, [field.name for field in spaces.fields]
+        if isinstance(settings, ValueSettings) and (
+            names != ["outcomes"] or len(actions.sizes) != 1 or spaces.measured % actions.mask_width
+        ):
+            raise BadInput("value needs an env that shows each action's outcome, as surefoot/PackingOutcomes-v0 does.")
+        if isinstance(settings, OnPolicySettings):
+            if settings.network == "transformer" and names != ["box", "spaces"]:
+                raise BadInput("The transformer needs an env that shows a box and spaces, as surefoot/Packing-v0 does.")
             return
         if not actions.bounded:
             raise BadInput(
@@ -90,6 +106,9 @@ ALGORITHMS = {
         Algorithm("ddpg", "Deep deterministic policy gradient", TD3Settings, "surefoot.agents.td3"),
         Algorithm("td3", "Twin delayed DDPG", TD3Settings, "surefoot.agents.td3"),
         Algorithm("sac", "Soft actor-critic", SACSettings, "surefoot.agents.sac", True),
+        Algorithm(
+            "value", "Greedy TD(lambda) on the outcomes of actions, for packing", ValueSettings, "surefoot.agents.value"
+        ),
         Algorithm("random", "Random actions, the lower bound", Settings, "surefoot.agents.uniform"),
     )
 }

@@ -1,16 +1,20 @@
 """The networks' first weights, and the operations that JAX runs them with."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from surefoot.agents.settings import Settings
+from surefoot.agents.settings import OnPolicySettings, Settings
 from surefoot.policies.networks import Backend
 from surefoot.policies.spaces import Array
+from surefoot.policies.transformer import SIDES
+
+# The encoders' first layer starts with steep kinks spread over its inputs' range, since a cell's difference counts.
+_ENCODER, _ENCODER_GAIN = 32, 12
 
 
 def init_mlp(
@@ -37,10 +41,48 @@ def init_mlp(
     return {name: array.astype(np.float32, order="C") for name, array in weights.items()}
 
 
+def init_transformer(settings: OnPolicySettings, random: np.random.Generator, inputs: list[int]) -> dict[str, Array]:
+    """`inputs` are the widths of a token of each side."""
+    width, weights = settings.token_width, {}
+
+    def dense(name: str, inputs: int, outputs: int, gain: float = 1) -> None:
+        weights[f"{name}.weight"], weights[f"{name}.bias"] = (
+            _orthogonal(random, (inputs, outputs)) * gain,
+            np.zeros(outputs),
+        )
+
+    for side, given in zip(SIDES, inputs, strict=True):
+        dense(f"{side}.encoder.in", given, _ENCODER, _ENCODER_GAIN)
+        weights[f"{side}.encoder.in.bias"] = -np.einsum(
+            "ij,ij->j", random.uniform(0, 0.6, (given, _ENCODER)), weights[f"{side}.encoder.in.weight"]
+        )
+        dense(f"{side}.encoder.out", _ENCODER, width)
+        dense(f"{side}.pointer", width, width, (0.1 / width) ** 0.25)
+        for block, kind in product(range(settings.blocks), ("self", "cross")):
+            name = f"{side}.{block}.{kind}"
+            for part in ("query", "key", "value"):
+                dense(f"{name}.{part}", width, width)
+                weights[f"{name}.{part}.bias"] = np.zeros((settings.heads, width // settings.heads))
+            dense(f"{name}.merge", width, width, 0.5)
+            dense(f"{name}.feed.in", width, 2 * width, settings.hidden_gain)
+            dense(f"{name}.feed.out", 2 * width, width, 0.5)
+            for norm in ("mixed", "fed"):
+                weights[f"{name}.{norm}.gain"], weights[f"{name}.{norm}.shift"] = np.ones(width), np.zeros(width)
+    return {name: array.astype(np.float32, order="C") for name, array in weights.items()}
+
+
 def _orthogonal(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
     basis, triangle = np.linalg.qr(random.standard_normal((max(shape), min(shape))))
     basis = basis * np.sign(np.diag(triangle))
     return basis if shape[0] >= shape[1] else basis.T
+
+
+def shuffled(key: Array, total: int, size: int, passes: int) -> Array:
+    """[minibatch, size]: indices below `total`, in a new order for each pass. What is left over sits a pass out."""
+    order = jax.vmap(lambda key: jax.random.permutation(key, total)[: total // size * size])(
+        jax.random.split(key, passes)
+    )
+    return order.reshape(-1, size)
 
 
 def backend(precision: str) -> Backend:

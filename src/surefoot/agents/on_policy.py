@@ -13,7 +13,7 @@ from surefoot.agents import distributions, layers, moments, optimiser, returns
 from surefoot.agents.interface import Agent, Metrics, Transitions, Tree, with_numbers
 from surefoot.agents.settings import OnPolicySettings
 from surefoot.policies.actor import Actor
-from surefoot.policies.networks import Backend, Weights, encode, mlp
+from surefoot.policies.networks import Backend, Weights, mlp
 from surefoot.policies.spaces import Array, Spaces
 
 S = TypeVar("S", bound=OnPolicySettings)
@@ -48,18 +48,22 @@ class Networks:
     backend: Backend
     normaliser: Weights
 
-    def log_prob_and_entropy(self, weights: Weights, observation: Array, action: Array) -> tuple[Array, Array]:
-        outputs = self.actor.outputs(self.backend, {**weights, **self.normaliser}, observation)
+    def run(self, weights: Tree, observation: Array) -> tuple[Array, Array]:
+        """The actor's outputs and the critic's values. What is not used is not computed."""
+        outputs, inputs = self.actor.run(self.backend, {**weights["actor"], **self.normaliser}, observation)
+        return outputs, mlp(self.backend, self.actor.activation, weights["critic"], inputs)[:, 0]
+
+    def log_prob_and_entropy(self, weights: Tree, outputs: Array, action: Array) -> tuple[Array, Array]:
         if not (spans := self.actor.spaces.actions.spans):
-            log_std = weights["log_std"]
+            log_std = weights["actor"]["log_std"]
             return distributions.gaussian_log_prob(outputs, log_std, action), distributions.gaussian_entropy(log_std)
         choices = [(outputs[:, span], action[:, index]) for index, span in enumerate(spans)]
         log_prob = sum(distributions.categorical_log_prob(logits, chosen) for logits, chosen in choices)
         return log_prob, sum(distributions.categorical_entropy(logits).mean() for logits, _ in choices)
 
-    def value(self, weights: Weights, observation: Array) -> Array:
-        inputs = encode(jnp, self.actor.spaces, self.normaliser, observation)
-        return mlp(self.backend, self.actor.activation, weights, inputs)[:, 0]
+
+def _weights(trainees: Tree) -> Tree:
+    return {name: trainees[name]["weights"] for name in ("actor", "critic") if name in trainees}
 
 
 def standardise(values: Array) -> Array:
@@ -84,9 +88,9 @@ def prepare(settings: OnPolicySettings, networks: Networks, state: Tree, rollout
     observation, action, successor = (
         part.reshape(-1, part.shape[-1]) for part in (rollout.observation, rollout.action, rollout.successor)
     )
-    log_prob, _ = networks.log_prob_and_entropy(state["actor"]["weights"], observation, action)
-    value = networks.value(state["critic"]["weights"], observation)
-    next_value = networks.value(state["critic"]["weights"], successor)
+    outputs, value = networks.run(_weights(state), observation)
+    log_prob, _ = networks.log_prob_and_entropy(_weights(state), outputs, action)
+    _, next_value = networks.run(_weights(state), successor)
     terminal = rollout.terminated if settings.bootstrap_timeouts else rollout.terminated | rollout.truncated
 
     def estimate(decay: Array) -> Array:
@@ -106,20 +110,18 @@ def minibatches(settings: OnPolicySettings, samples: Samples, key: Array) -> tup
     if not 0 < settings.batch_size < total:
         return 1, lambda index: samples
     count = total // settings.batch_size
-    keys = jax.random.split(key, settings.value_epochs or settings.epochs)
-    order = jax.vmap(lambda key: jax.random.permutation(key, total)[: count * settings.batch_size])(keys)
-    order = order.reshape(-1, settings.batch_size)
+    order = layers.shuffled(key, total, settings.batch_size, settings.value_epochs or settings.epochs)
     return count, lambda index: jax.tree.map(lambda part: part.at[order[index]].get(mode="promise_in_bounds"), samples)
 
 
 def _passes(
-    settings: OnPolicySettings, descend: Callable[[Tree, Array], tuple[Tree, Metrics]], trainees: Tree, count: int
+    settings: OnPolicySettings, descend: Callable[[Tree, Array, Tree], tuple[Tree, Metrics]], trainees: Tree, count: int
 ) -> tuple[Tree, Metrics]:
     """Both networks learn, `count` steps a pass, until the actor is done. Then the critic finishes alone."""
     most, limit = settings.epochs * count, settings.target_kl
 
     def train_both(so_far: Tree) -> Tree:
-        trainees, metrics = descend(so_far["trainees"], so_far["steps"])
+        trainees, metrics = descend(so_far["trainees"], so_far["steps"], {})
         stopped = limit is not None and metrics["kl"] > 1.5 * limit
         if limit is not None:
             trainees["actor"] = jax.tree.map(
@@ -137,23 +139,32 @@ def _passes(
     trainees = both["trainees"]
     if settings.value_epochs or limit is not None:
         last, critic = (settings.value_epochs or settings.epochs) * count, {"critic": trainees["critic"]}
-        trainees |= jax.lax.fori_loop(both["steps"], last, lambda index, critic: descend(critic, index)[0], critic)
+        actor = trainees["actor"]["weights"]
+        trainees |= jax.lax.fori_loop(
+            both["steps"], last, lambda index, critic: descend(critic, index, actor)[0], critic
+        )
     metrics = {name: total / both["steps"] for name, total in both["sums"].items()}
     return trainees, metrics | {"actor_steps": both["steps"] - jnp.float32(both["stopped"])}
 
 
 def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
-    actor = Actor(spaces, "categorical" if spaces.actions.discrete else "gaussian", "mlp", structure.activation)
+    actor = Actor(
+        spaces, "categorical" if spaces.actions.discrete else "gaussian", structure.network, structure.activation
+    )
     backend = layers.backend(structure.precision)
 
     def init(settings: S, random: np.random.Generator) -> Tree:
-        weights = layers.init_mlp(settings, random, spaces.features, actor.head.outputs, settings.actor_gain)
+        if settings.network == "transformer":
+            weights = layers.init_transformer(settings, random, [field.shape[1] for field in spaces.fields])
+        else:
+            weights = layers.init_mlp(settings, random, spaces.features, actor.head.outputs, settings.actor_gain)
+        inputs = 2 * settings.token_width if settings.network == "transformer" else spaces.features
         if not spaces.actions.discrete:
             weights["log_std"] = np.full(spaces.actions.width, settings.initial_log_std, np.float32)
         scaler = {"so_far": np.zeros(settings.num_envs, np.float32), "moments": moments.empty(())}
         return {
             "actor": optimiser.trainee(weights),
-            "critic": optimiser.trainee(layers.init_mlp(settings, random, spaces.features, 1, settings.critic_gain)),
+            "critic": optimiser.trainee(layers.init_mlp(settings, random, inputs, 1, settings.critic_gain)),
             "normaliser": moments.init_normaliser(settings, spaces),
             "reward_scaler": scaler if settings.normalize_rewards else {},
         }
@@ -166,23 +177,24 @@ def build(structure: S, spaces: Spaces, rules: Rules[S]) -> Agent:
         count, minibatch = minibatches(settings, samples, jax.random.fold_in(state["key"], step))
         rates = dict(zip(("actor", "critic"), optimiser.rates(settings, step, state["budget"]), strict=True))
 
-        def loss(weights: Tree, batch: Samples) -> tuple[Array, Metrics]:
-            critic_loss = rules.critic_loss(settings, batch, networks.value(weights["critic"], batch.observation))
+        def loss(weights: Tree, actor_weights: Tree, batch: Samples) -> tuple[Array, Metrics]:
+            outputs, value = networks.run({"actor": actor_weights} | weights, batch.observation)
+            critic_loss = rules.critic_loss(settings, batch, value)
             total = settings.value_coefficient * critic_loss
             if "actor" not in weights:
                 return total, {}
             if settings.normalize_advantages == "minibatch":
                 batch = batch._replace(advantage=standardise(batch.advantage))
-            log_prob, entropy = networks.log_prob_and_entropy(weights["actor"], batch.observation, batch.action)
+            log_prob, entropy = networks.log_prob_and_entropy(weights, outputs, batch.action)
             actor_loss = rules.actor_loss(settings, batch, log_prob)
             change = log_prob - batch.log_prob
             kl = jnp.mean(jnp.expm1(change) - change)
             metrics = {"actor_loss": actor_loss, "critic_loss": critic_loss, "entropy": entropy, "kl": kl}
             return total + actor_loss - settings.entropy_coefficient * entropy, metrics
 
-        def descend(trainees: Tree, index: Array) -> tuple[Tree, Metrics]:
-            weights = {name: trainee["weights"] for name, trainee in trainees.items()}
-            gradient, metrics = jax.grad(loss, has_aux=True)(weights, minibatch(index))
+        def descend(trainees: Tree, index: Array, actor_weights: Tree) -> tuple[Tree, Metrics]:
+            """A critic that learns alone may still read the actor's network, with `actor_weights`."""
+            gradient, metrics = jax.grad(loss, has_aux=True)(_weights(trainees), actor_weights, minibatch(index))
             gradient = optimiser.clip_norm(gradient, settings.max_grad_norm)
             adam = partial(optimiser.adam, epsilon=settings.adam_epsilon)
             return {name: adam(old, gradient[name], rates[name]) for name, old in trainees.items()}, metrics

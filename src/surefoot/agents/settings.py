@@ -111,12 +111,20 @@ class OnPolicySettings(Settings):
     value_coefficient: float = setting(0.5, "weight of the critic's loss", gt=0)
     entropy_coefficient: float = setting(0.0, "weight of the entropy bonus", ge=0)
     max_grad_norm: float | None = setting(None, "bound on the norm of the whole gradient", gt=0)
+    network: Literal["mlp", "transformer"] = setting("mlp", "mlp, or GOPT's transformer for surefoot/Packing-v0")
+    token_width: int = count(128, "the transformer's width; hidden is then its critic's", 1, 1024)
+    blocks: int = count(3, "the transformer's blocks", 1, 16)
+    heads: int = count(4, "the transformer's heads of attention", 1, 64)
     target_kl: float | None = setting(None, "stop the actor's steps once its KL passes 1.5 times this", gt=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.value_epochs is not None and self.value_epochs < self.epochs:
             raise ValueError(f"value_epochs ({self.value_epochs}) must be at least epochs ({self.epochs})")
+        if self.token_width % self.heads:
+            raise ValueError(f"token_width ({self.token_width}) must be a multiple of heads ({self.heads})")
+        if self.network == "transformer" and self.normalize_observations:
+            raise ValueError("the transformer knows padding by its zeros, so it needs normalize_observations=false")
 
     @property
     def period(self) -> int:
@@ -128,6 +136,23 @@ class PPOSettings(OnPolicySettings):
     clip: float = setting(0.2, "how far the probability ratio may move from 1 and still earn", gt=0)
     clip_value: bool = setting(False, "clip the critic's move from its old value too")
     value_clip: float | None = setting(None, "that clip's range, if not the same as clip", gt=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueSettings(Settings):
+    rollout_steps: int = count(2048, "steps collected between updates, over all envs", 2, 1_000_000)
+    epochs: int = count(1, "the actor's passes over a rollout", 1, 10_000)
+    td_lambda: float = setting(0.5, "0 bootstraps after one step, and 1 at the rollout's end", ge=0, le=1)
+    tau: float = setting(0.05, "how far the weights that act move to the learned ones in an update", gt=0, le=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.normalize_observations:
+            raise ValueError("the value learner reads rewards off its observations, so they cannot be normalised")
+
+    @property
+    def period(self) -> int:
+        return ceil(self.rollout_steps / self.num_envs)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
-from surefoot.agents.presets import PRESETS
+from surefoot.agents.catalogue import PRESETS
 from surefoot.cli.settings_help import describe_settings
 from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, add_device, show
 from surefoot.values import parse_assignments

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from surefoot.agents.presets import PRESETS
+from surefoot.agents.catalogue import PRESETS
 from surefoot.cli.shared import ENV_HELP, Commands, add_assignments, add_command, add_device, show
 from surefoot.errors import BadInput
 from surefoot.values import parse_assignments, parse_value

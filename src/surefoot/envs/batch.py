@@ -64,7 +64,10 @@ def open_envs(
 ) -> Envs:
     keys = tuple(dict.fromkeys((*SUCCESS_KEYS, *info_keys)))
     if description.native_batch:
-        return NativeBatch(source, description.spaces, keys)
+        return NativeBatch(source.make(), description.spaces, keys)
+    if description.batches and count > 1 and not subprocesses and (once or not limit):
+        with closing(source.make()) as env:
+            return NativeBatch(env.unwrapped.batched(count), description.spaces, keys)  # type: ignore[union-attr]
     make = partial(SingleEnv, source, description.spaces, limit, keys, once)
     return Batch([Remote(make) for _ in range(count)] if subprocesses else [make() for _ in range(count)])
 

@@ -27,6 +27,7 @@ class Description:
     wrappers: tuple[str, ...]  # outermost first
     fingerprint: str | None  # of the user's own code
     native_batch: int | None  # the size of a vector env
+    batches: bool = False  # its `batched(count)` makes a vector env of itself
 
 
 def layers(env: Any) -> Iterator[Any]:
@@ -64,4 +65,5 @@ def describe(source: EnvSource) -> Description:
             spaces, batch = convert(env.observation_space, env.action_space), None
         code = fingerprint.of_files(source.files) if source.files else fingerprint.of_objects([source.given, *kinds])
         names = tuple(kind.__name__ for kind in kinds[:-1] if kind not in TRANSPARENT)
-        return Description(spaces, time_limit(env), names, code, batch)
+        batches = not names and not time_limit(env) and hasattr(env.unwrapped, "batched")
+        return Description(spaces, time_limit(env), names, code, batch, batches)

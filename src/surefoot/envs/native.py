@@ -6,7 +6,6 @@ import numpy as np
 
 from surefoot import seeds
 from surefoot.envs.interface import Episode, Step, check_finite, check_mask, logged
-from surefoot.envs.source import EnvSource
 from surefoot.files.tensors import Tensors, nest, within
 from surefoot.policies.spaces import Spaces
 
@@ -14,9 +13,8 @@ from surefoot.policies.spaces import Spaces
 class NativeBatch:
     """It resumes exactly only if it has `save_state()` and `load_state(arrays)`."""
 
-    def __init__(self, source: EnvSource, spaces: Spaces, keys: tuple[str, ...]) -> None:
-        self._env: Any = source.make()
-        self._spaces, self._keys = spaces, keys
+    def __init__(self, env: Any, spaces: Spaces, keys: tuple[str, ...]) -> None:
+        self._env, self._spaces, self._keys = env, spaces, keys
 
     def reset(self, seeds: list[int]) -> np.ndarray:
         self._seed = seeds[0] % 2**31

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from math import inf
 from pathlib import Path
 from statistics import median
@@ -14,10 +15,12 @@ import loky
 
 from surefoot.errors import BadInput
 from surefoot.packing import orders as order_files
-from surefoot.packing import plan_writing, policies, units
+from surefoot.packing import plan_writing, units
 from surefoot.packing.boxes import Box, Limits, check_size
+from surefoot.packing.decisions import spread
 from surefoot.packing.loading import MOST_OPEN_BINS, Loader, Method
 from surefoot.packing.orders import MOST_IN_AN_ORDER, Order
+from surefoot.packing.packer import Packer
 from surefoot.packing.plans import OrderPlan, Plan
 from surefoot.packing.units import Size
 from surefoot.values import parse_count
@@ -29,7 +32,10 @@ def pack(
     orders: FilePath | Iterable[Box],
     bin: Sequence[float] | str | None = None,
     *,
-    policy: str = "auto",
+    policy: FilePath = "auto",
+    effort: int | str | None = None,
+    deadline: float | None = None,
+    catalogue: FilePath | Iterable[Box] | None = None,
     preview: int | str = "all",
     buffer: int | str = 1,
     open_bins: int | str = 1,
@@ -44,17 +50,16 @@ def pack(
 
     The bin is `bin`, or else the order's own, or else a Euro pallet. `start` is an earlier plan whose last bins
     are filled further, under its limits unless others are given.
-    `limits` are those of `Packer`, with `unit`.
+    `effort`, `deadline`, `catalogue` and `limits` are those of `Packer`. The catalogue can be a file of orders.
     """
     earlier = _earlier_plan(start, bin if isinstance(bin, str) else None, limits.get("unit", "mm"))
     inherited = {name: value for name, value in asdict(earlier.limits).items() if value} if earlier else {}
     settled = Limits(**inherited | limits).settled()
-    searches = policies.find(policy).searches
     counts = {"preview": (preview, 0), "buffer": (buffer, 1), "open_bins": (open_bins, 1), "max_bins": (max_bins, 1)}
     chosen: dict[str, Any] = {name: _limit(name, *given) for name, given in counts.items()}
     if (chosen["open_bins"] or inf) > MOST_OPEN_BINS:
         raise BadInput(f"open_bins is a number from 1 to {MOST_OPEN_BINS}; got {open_bins}.")
-    method = Method(policy=policy, **chosen)
+    method = Method(**chosen)
     if out is not None:
         plan_writing.format_for(Path(out), format)
         if isinstance(orders, str | os.PathLike) and Path(out).resolve() == Path(orders).resolve():
@@ -69,6 +74,9 @@ def pack(
     )
     starts = _starts(earlier, listed, settled) if earlier else {}
 
+    expected = catalogue_of(catalogue, settled, decimal)
+    make = partial(Packer, policy=policy, effort=effort, deadline=deadline, catalogue=expected, **asdict(settled))
+
     def size_of(order: Order) -> Size:
         earlier = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
         length, width, height = map(
@@ -77,22 +85,29 @@ def pack(
         return length, width, height
 
     def load(order: Order) -> OrderPlan:
-        return Loader(size_of(order), settled, method).load(order, starts.get(order.id))
+        return Loader(size_of(order), make, method).load(order, starts.get(order.id))
 
     _point_out_units(listed[0], size_of(listed[0]), settled.unit)
-    threads = ThreadPoolExecutor(loky.cpu_count() if searches else 1)  # only a search spends its time outside Python
+    first = make(size_of(listed[0]))
+    # Only a search spends its time outside Python, and one with a deadline must not wait for another.
+    threads = ThreadPoolExecutor(loky.cpu_count() if first.effort and not deadline else 1)
     try:
         plans = list(threads.map(load, listed)) if listed[1:] else [load(listed[0])]
     finally:
         threads.shutdown(cancel_futures=True)
     continued = {order.id for order in listed}
     untouched = [order for name, order in starts.items() if name not in continued]
-    plan = Plan(
-        settled, untouched + plans, {name: "all" if value is None else value for name, value in asdict(method).items()}
-    )
+    reach = {name: "all" if value is None else value for name, value in asdict(method).items()}
+    plan = Plan(settled, untouched + plans, first.method | reach)
     if out is not None:
         plan_writing.write(plan, Path(out), format)
     return plan
+
+
+def catalogue_of(given: FilePath | Iterable[Box] | None, limits: Limits, decimal: str | None) -> list[Box] | None:
+    if isinstance(given, str | os.PathLike):
+        given = [box for order in order_files.read(Path(given), limits, decimal) for box in order.boxes]
+    return None if given is None else spread(list(given))
 
 
 def _limit(name: str, value: int | str, least: int) -> int | None:
@@ -137,8 +152,7 @@ def _point_out_units(order: Order, size: Size, unit: str) -> None:
     if order.boxes and not order.names_units:
         longest = median(max(box.length, box.width, box.height) for box in order.boxes)
         if longest < min(size) / 12 or longest > max(size):
-            bin = "x".join(f"{side:g}" for side in size)
-            sizes = f"a typical box is {longest:g} {unit} long, and the bin is {bin} {unit}"
+            sizes = f"a typical box is {longest:g} {unit} long, and the bin is {units.spell_size(size, unit)}"
             print(
                 f"Note: {sizes}. If the file is in another unit, give --unit, or a title like 'Length (cm)'.",
                 file=sys.stderr,

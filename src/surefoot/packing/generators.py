@@ -1,4 +1,4 @@
-"""The benchmarks' sequences of boxes. All but `grocery` are for a bin of 10x10x10 cells."""
+"""The benchmarks' sequences of boxes. All but `grocery` and `parcels` are for a bin of 10x10x10 cells."""
 
 import numpy as np
 
@@ -67,3 +67,8 @@ def grocery(random: np.random.Generator, count: int) -> list[Box]:
         weight = round(float(length * width * height) * 1e-9 * random.uniform(100, 400), 2)
         boxes.append(Box(int(length), int(width), int(height), weight, id=f"case-{len(boxes) + 1}"))
     return boxes
+
+
+def parcels(random: np.random.Generator, count: int) -> list[Box]:
+    """Cartons in millimetres, hardly two alike."""
+    return _boxes(random.integers((200, 150, 80), (601, 451, 401), (count, 3)))

@@ -7,7 +7,7 @@ from math import radians, sin
 import numpy as np
 
 from surefoot.packing.boxes import Box, Limits, Placement
-from surefoot.packing.geometry.layout import FRAGILE, ITEM, MARGIN_SCALE, UNLIMITED, Record
+from surefoot.packing.geometry.layout import FRAGILE, ITEM, MARGIN_SCALE, UNLIMITED, Record, Records
 from surefoot.packing.geometry.pile import Frame, Option, Pile
 from surefoot.packing.geometry.placing import ROTATIONS
 from surefoot.packing.units import SCALE, WEIGHT_SCALE, Size, down, shown, up
@@ -33,6 +33,20 @@ def item_of(box: Box, limits: Limits) -> Record:
 @lru_cache(4096)
 def record(*fields: int) -> Record:
     return np.array([fields], ITEM)[0]
+
+
+def joined(items: Sequence[Record]) -> Records:
+    """Items, or arrays of them, as one array. Through bytes, since NumPy copies records field by field."""
+    return np.frombuffer(bytearray().join(item.tobytes() for item in items), ITEM)
+
+
+def sides_of(items: Records) -> np.ndarray:
+    """[..., 3]"""
+    return np.stack([items[side] for side in ("length", "width", "height")], axis=-1).astype(float)
+
+
+def volume_of(items: Records) -> np.ndarray:
+    return items["length"].astype(float) * items["width"] * items["height"]
 
 
 def placement_of(box: Box, option: Option) -> Placement:

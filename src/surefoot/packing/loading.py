@@ -1,17 +1,17 @@
 """One order into as many bins as it needs."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from surefoot.errors import BadInput
-from surefoot.packing import policies
-from surefoot.packing.boxes import Box, Limits, Placement
+from surefoot.packing.boxes import Box, Placement
+from surefoot.packing.decisions import MOST_AHEAD
+from surefoot.packing.geometry.features import RECENT
 from surefoot.packing.orders import Order
 from surefoot.packing.packer import Packer
 from surefoot.packing.plans import Bin, OrderPlan, Step, Unplaced
-from surefoot.packing.policies import MOST_AHEAD
 from surefoot.packing.units import Size
 
 MOST_OPEN_BINS = 100
@@ -23,7 +23,6 @@ _BATCHES_BEFORE_A_NEW_BIN = 4  # trying all of a huge buffer in every bin would 
 class Method:
     """None is no limit. `preview` counts the boxes that are seen beyond the `buffer`."""
 
-    policy: str = "auto"
     preview: int | None = None
     buffer: int | None = 1
     open_bins: int = 1
@@ -62,14 +61,14 @@ class _Buffer:
 
 
 class Loader:
-    def __init__(self, size: Size, limits: Limits, method: Method) -> None:
-        self._size, self._limits, self._method = size, limits, method
-        seen = MOST_AHEAD if method.preview is None else min(method.preview, MOST_AHEAD)
-        self._preview = seen if policies.find(method.policy).searches else 0
+    def __init__(self, size: Size, make: Callable[..., Packer], method: Method) -> None:
+        """`make(size, seen=boxes)` gives the packer of a bin."""
+        self._size, self._make, self._method = size, make, method
         self._open: list[tuple[Packer, Bin]] = []
+        self._seen: deque[Box] = deque(maxlen=RECENT)
 
     def _new_packer(self, size: Size) -> Packer:
-        return Packer(size, policy=self._method.policy, **asdict(self._limits))
+        return self._make(size, seen=self._seen)
 
     def _may_open(self, plan: OrderPlan) -> bool:
         return self._method.max_bins is None or len(plan.bins) < self._method.max_bins
@@ -103,13 +102,16 @@ class Loader:
         if method.buffer is None:  # the largest bases first, so that each batch holds the likeliest boxes
             waiting = deque(sorted(waiting, key=lambda entry: (entry[1].fragile, -entry[1].length * entry[1].width)))
         buffer = _Buffer()
+        preview = min(MOST_AHEAD if method.preview is None else method.preview, MOST_AHEAD * empty.searches)
         while waiting or buffer.size:
             while waiting and buffer.size != method.buffer:
                 buffer.add(*waiting.popleft())
-            upcoming = [box for _, box in islice(waiting, self._preview)]
-            if found := self._place_one(buffer, upcoming, last=not self._may_open(plan)):
+            upcoming = [box for _, box in islice(waiting, preview)]
+            ends = len(waiting) < preview or buffer.size != method.buffer  # only where an empty place is in sight
+            if found := self._place_one(buffer, upcoming, not self._may_open(plan), ends):
                 bin, placed = found
                 bin.steps.append(Step(buffer.take(placed.box), step, placed))
+                self._seen.append(placed.box)
                 step += 1
             elif self._may_open(plan):
                 self._open_a_bin(plan)
@@ -119,11 +121,12 @@ class Loader:
         plan.unplaced.sort(key=lambda entry: entry.index)
         return plan
 
-    def _place_one(self, buffer: _Buffer, upcoming: list[Box], last: bool) -> tuple[Bin, Placement] | None:
+    def _place_one(self, buffer: _Buffer, upcoming: list[Box], last: bool, ends: bool) -> tuple[Bin, Placement] | None:
         """`last` is whether no more bins may be opened."""
         for packer, bin in self._open:
             for boxes in islice(buffer.batches(), None if last else _BATCHES_BEFORE_A_NEW_BIN):
-                if placed := packer.choose(boxes, upcoming, skips=last or self._method.open_bins > 1):
+                skips = last or self._method.open_bins > 1
+                if placed := packer.choose(boxes, upcoming, skips=skips, ends=ends):
                     return bin, placed
         return None
 

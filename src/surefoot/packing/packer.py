@@ -1,20 +1,27 @@
 """One bin, filled box by box."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
+from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from surefoot.errors import BadInput
 from surefoot.packing import items, policies, units
 from surefoot.packing.boxes import Box, Limits, Placement, check_number, check_size
 from surefoot.packing.camera import HeightMap, Obstacle
+from surefoot.packing.decisions import MOST_AHEAD, MOST_EFFORT, Budget, Sight, choose_by, spread
 from surefoot.packing.geometry import heuristics, placing
 from surefoot.packing.geometry.candidates import CORNERS
-from surefoot.packing.geometry.layout import FRAGILE, Record
+from surefoot.packing.geometry.features import RECENT
+from surefoot.packing.geometry.layout import FRAGILE, Record, Records
 from surefoot.packing.geometry.pile import Option, Pile
 from surefoot.packing.units import LONGEST, Size, down, up
+from surefoot.values import parse_count
 
 _CAMERA_TOLERANCE_MM = Decimal(10)
 _MOST_ANGLE = 20
@@ -45,20 +52,56 @@ class Inspection:
 class Packer:
     """Gives each box a place where it cannot topple, whatever the boxes weigh.
 
-    `size` is three lengths, or text such as "120x80x200cm" or "euro". The other options are those of `Limits`:
-    `weight_unit`, `cog_margin`, `placement_error`, `gap`, `overhang` and `max_weight`.
+    `size` is three lengths, or text such as "120x80x200cm" or "euro". `policy` is a name, or a run folder.
+    `effort` is the work of a search, or else `deadline` its seconds, for each box. Later boxes are taken to be
+    like those of the `catalogue`, or else like those placed so far and those `seen` before.
+    The other options are those of `Limits`: `weight_unit`, `cog_margin`, `placement_error`, `gap`, `overhang`
+    and `max_weight`.
     """
 
     def __init__(
-        self, size: Sequence[float] | str = (1200, 800, 2000), unit: str = "mm", policy: str = "auto", **limits: Any
+        self,
+        size: Sequence[float] | str = (1200, 800, 2000),
+        unit: str = "mm",
+        policy: str | os.PathLike[str] = "auto",
+        *,
+        effort: int | str | None = None,
+        deadline: float | None = None,
+        catalogue: Iterable[Box] | None = None,
+        seen: Iterable[Box] = (),
+        **limits: Any,
     ) -> None:
         self.limits = Limits(unit=unit, **limits).settled()
         size = units.parse_bin(size, self.limits.unit) if isinstance(size, str) else size
         check_size("A bin", size)
         self.size: Size = (units.plain(size[0]), units.plain(size[1]), units.plain(size[2]))
-        self.policy, self._policy = policy, policies.find(policy)
+        self.policy, self._policy = os.fspath(policy), policies.find(policy, self.size, self.limits)
+        if effort is not None and deadline is not None:
+            raise BadInput("Give an effort or a deadline, not both.")
+        self.effort, self.deadline = self._policy.effort if effort is None else parse_count(effort, "effort"), deadline
+        check_number("effort", self.effort, 0, MOST_EFFORT)
         self._frame = items.frame_of(self.size, self.limits)
+        self._seen = [self._item(box, weighed=False) for box in seen]
+        self._catalogue = None if catalogue is None else self._sample(catalogue)
         self.next_bin()
+        if deadline is not None:
+            check_number("deadline, in seconds,", deadline, 1e-4, 3600)
+            self.warm_up()
+
+    def _sample(self, catalogue: Iterable[Box]) -> Records:
+        if not (listed := list(catalogue)):
+            raise BadInput("The catalogue is empty.")
+        return items.joined([self._item(box, weighed=False) for box in spread(listed)])
+
+    @property
+    def method(self) -> dict[str, object]:
+        """How it chooses, for a plan to record."""
+        return {"policy": self.policy} | ({"deadline": self.deadline} if self.deadline else {"effort": self.effort})
+
+    @property
+    def searches(self) -> bool:
+        """Whether the boxes that follow can change a choice."""
+        return bool(self.effort or self.deadline)
 
     @property
     def placements(self) -> tuple[Placement, ...]:
@@ -67,6 +110,7 @@ class Packer:
 
     def next_bin(self) -> None:
         """Start on an empty bin."""
+        del self._seen[:-RECENT]
         self._placements: list[Placement] = []
         self._missing: set[int] = set()
         self._obstacles: list[Obstacle] = []
@@ -76,13 +120,23 @@ class Packer:
         """None, and no change, if the box has no stable place. `upcoming` are the boxes that follow, in order."""
         return self.choose([box], upcoming)
 
-    def choose(self, boxes: Sequence[Box], upcoming: Iterable[Box] = (), *, skips: bool = False) -> Placement | None:
-        """Place one of `boxes`. With `skips`, the plan is that a later box with no place will be set aside."""
-        ahead = [
-            self._item(box, weighed=False) for box in islice(upcoming, policies.MOST_AHEAD * self._policy.searches)
-        ]
-        buffer = [self._item(box) for box in boxes]
-        if not buffer or (choice := self._policy.choose(self._pile, buffer, ahead, skips)) is None:
+    def choose(
+        self, boxes: Sequence[Box], upcoming: Iterable[Box] = (), *, skips: bool = False, ends: bool = False
+    ) -> Placement | None:
+        """Place one of `boxes`.
+
+        With `skips`, a later box with no place will be set aside. With `ends`, no box comes after `upcoming`.
+        """
+        started = perf_counter()
+        ahead = [self._item(box, weighed=False) for box in islice(upcoming, MOST_AHEAD * self.searches)]
+        if not (buffer := [self._item(box) for box in boxes]):
+            return None
+        sight = Sight(buffer, ahead, self._seen, self._catalogue, skips, ends and len(ahead) < MOST_AHEAD)
+        if self.deadline:
+            choice = choose_by(started + self.deadline, self._policy, self._pile, sight)
+        else:
+            choice = self._policy.choose(self._pile, sight, Budget(self.effort))
+        if choice is None:
             return None
         placement = items.placement_of(boxes[choice.box], choice.option)
         self._accept(placement, self._pile.put(buffer[choice.box], choice.option))
@@ -113,14 +167,16 @@ class Packer:
 
     def warm_up(self) -> None:
         """Load or compile the geometry now, so that the first box is answered as fast as the rest."""
-        trial = Packer((9, 9, 9), "cell", self.policy)
-        trial.place(Box(2, 3, 4), [Box(4, 3, 2)])
+        box = units.SCALE * np.maximum(np.array(self.size) // 3, 1).astype(int)
+        trial = [items.record(*box.tolist(), 2, 0, 0, 0, FRAGILE)] * 2
+        policies.warm_up(self._policy, Pile(self._frame), Sight(trial[:1], trial[1:]), self.searches)
 
     def undo(self) -> Placement:
         """Take the last box out again."""
         if not self._placements:
             raise BadInput("This bin has no box to take out.")
         removed = self._placements.pop()
+        self._seen.pop()
         self._missing.discard(len(self._placements))
         self._review()
         return removed
@@ -175,6 +231,7 @@ class Packer:
         if verdict != placing.SOUND:
             raise BadInput(f"The box {placement.box.id!r} at {placement.position} {_FAULTS[verdict]}.")
         self._placements.append(placement)
+        self._seen.append(items.item_of(placement.box, self.limits))
         self._weighs |= bool(placement.box.max_load)
 
     def _review(self) -> Inspection:

@@ -1,77 +1,72 @@
-"""How a place is chosen among the stable ones."""
+"""The packing policies by name, and `auto`, which takes the best of them for the bin and boxes at hand."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+import os
+from pathlib import Path
 
 import numpy as np
 
 from surefoot.errors import unknown
-from surefoot.packing.geometry import heuristics
-from surefoot.packing.geometry.candidates import CORNERS, EDGES
-from surefoot.packing.geometry.layout import ITEM, Record
-from surefoot.packing.geometry.pile import Option, Pile
+from surefoot.packing.boxes import Limits
+from surefoot.packing.decisions import MOST_AHEAD, USUAL_EFFORT, Budget, Choice, PackingPolicy, Sight
+from surefoot.packing.geometry.pile import Frame, Pile
+from surefoot.packing.items import sides_of, volume_of
+from surefoot.packing.learned import stored
+from surefoot.packing.rules import RULES, SNUG
+from surefoot.packing.units import SCALE, Size
 
-MOST_AHEAD = 48  # boxes that a search looks at
-_MOST_COMPARED = 12  # kinds of buffered box
-_TRIED = 12  # places whose futures are played out
-_SMALL_SURFACE = 150  # pieces, as a pallet has; a larger pile looks less far ahead, so that no decision takes long
+NAMES = ("auto", *RULES, *stored.SHIPPED)
 
-
-class Choice(NamedTuple):
-    box: int  # its place in the buffer
-    option: Option
-
-
-@dataclass(frozen=True)
-class PackingPolicy:
-    heuristic: int
-    richness: int
-    searches: bool = False
-
-    def choose(self, pile: Pile, buffer: Sequence[Record], upcoming: Sequence[Record], skips: bool) -> Choice | None:
-        """None only if no buffered box has a place. With `skips`, a box with none would not end the bin."""
-        ahead = 0
-        if self.searches and (upcoming or buffer[1:]):
-            ahead = int(MOST_AHEAD * min(_SMALL_SURFACE / pile.surface, 1) ** 3)
-        order = sorted(range(len(buffer)), key=lambda place: _bulk(buffer[place])) if buffer[1:] else [0]
-        choices: list[Choice] = []
-        tried, kinds = set(), 0
-        for place in order:
-            if (kind := buffer[place].tobytes()) not in tried and kinds < _MOST_COMPARED:
-                tried.add(kind)
-                count = 1 if not ahead else _TRIED if len(buffer) == 1 else 2
-                options = pile.best_places(buffer[place], self.heuristic, self.richness, count, seed=len(pile))
-                choices += [Choice(place, option) for option in options]
-                kinds += bool(options)
-        if not ahead or len(choices) < 2:
-            return min(choices, key=lambda choice: choice.option.score, default=None)
-
-        def cost(choice: Choice) -> float:
-            waiting = [buffer[place] for place in order[: ahead + 1] if place != choice.box]
-            following = np.frombuffer(b"".join(item.tobytes() for item in [*waiting, *upcoming][:ahead]), ITEM).copy()
-            return pile.cost_of(buffer[choice.box], choice.option, following, self.heuristic, skips or bool(waiting))
-
-        return min(choices, key=cost)
+_GRID = Frame(10 * SCALE, 10 * SCALE, 10 * SCALE, grain=SCALE)
+_ALIKE = 1.03  # the most that the sides of boxes of one size differ by, as they are measured
+_MOST_BUFFERED = 10  # beyond it, packing the largest first does better than a beam
+# What the scorer for any bin was trained on.
+_MOST_IN_A_BIN, _MOST_IN_A_LAYER, _LAYERS, _MOST_ASPECT = 250, 50, (2, 20), 3
 
 
-def _bulk(item: Record) -> tuple[int, ...]:
-    """Boxes that can carry go first, and of those the ones with the largest base."""
-    length, width, height, *_, max_load = item.item()
-    return -max_load, -length * width, -height
+class Auto:
+    effort = USUAL_EFFORT
+
+    def choose(self, pile: Pile, sight: Sight, budget: Budget) -> Choice | None:
+        sides = sides_of(sight.known)
+        sides[:, :2].sort()
+        if (sides.max(axis=0) <= _ALIKE * sides.min(axis=0)).all():
+            return SNUG.choose(pile, sight, budget)
+        scorer = _scorer_for(pile.frame, sides) if len(sight.buffer) <= _MOST_BUFFERED else None
+        may_fit = sight.ends and volume_of(sight.visible).sum() < pile.frame.volume and len(sight.visible) <= MOST_AHEAD
+        if not scorer or may_fit:
+            # A scorer builds for the fullest bin. If the rest of the order fits anyway, the lowest pile is better.
+            choice, fits = SNUG.search(pile, sight, budget, guesses=False)
+            if not scorer or fits or len(sight.visible) == 1:
+                return choice
+        return stored.shipped(scorer).choose(pile, sight, budget)
 
 
-POLICIES = {
-    "auto": PackingPolicy(heuristics.SNUG, EDGES, searches=True),
-    "snug": PackingPolicy(heuristics.SNUG, EDGES),
-    "lowest": PackingPolicy(heuristics.LOWEST, CORNERS),
-    "least-growth": PackingPolicy(heuristics.LEAST_GROWTH, EDGES),
-    "best-fit": PackingPolicy(heuristics.BEST_FIT, CORNERS),
-    "random": PackingPolicy(heuristics.RANDOM, EDGES),
-}
+def _scorer_for(frame: Frame, sides: np.ndarray) -> str | None:
+    if frame == _GRID and not (sides % SCALE).any() and sides.max() <= 5 * SCALE:
+        return "rs64" if sides.min() > SCALE else "rs125"
+    in_a_layer = frame.length * frame.width / np.mean(sides[:, 0] * sides[:, 1])
+    layers, aspect = frame.height / sides[:, 2].mean(), max(frame.length, frame.width) / min(frame.length, frame.width)
+    familiar = in_a_layer <= _MOST_IN_A_LAYER and _LAYERS[0] <= layers <= _LAYERS[1] and aspect <= _MOST_ASPECT
+    return "mixed" if familiar and in_a_layer * layers <= _MOST_IN_A_BIN else None
 
 
-def find(name: str) -> PackingPolicy:
-    if name not in POLICIES:
-        raise unknown("packing policy", name, POLICIES)
-    return POLICIES[name]
+def find(name: str | os.PathLike[str], size: Size, limits: Limits) -> PackingPolicy:
+    """The policy of this name, or in this run folder or policy file, once it is known to suit the bin."""
+    if name == "auto":
+        return Auto()
+    if name in RULES:
+        return RULES[str(name)]
+    path = Path(name).expanduser()
+    if name not in stored.SHIPPED and not path.exists() and len(path.parts) == 1 and not path.suffix:
+        raise unknown("packing policy", name, NAMES)
+    policy = stored.shipped(name) if name in stored.SHIPPED else stored.read(path)
+    policy.task.check_bin(f"The policy {name}", size, limits)
+    return policy
+
+
+def warm_up(policy: PackingPolicy, pile: Pile, sight: Sight, searches: bool) -> None:
+    """Take every path that the policy can, which loads or compiles it."""
+    scorers = [stored.shipped(name) for name in ("rs64", "rs125", "mixed")] if isinstance(policy, Auto) else []
+    for part in (policy, *scorers):
+        if choice := part.choose(pile, sight, Budget(8 * searches)):
+            Pile(pile.frame).put(sight.buffer[0], choice.option)

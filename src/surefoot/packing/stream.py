@@ -130,7 +130,7 @@ class Stream:
                 Bin(self._packer.size, [Step(step, step, placed) for step, placed in enumerate(placements, count)])
             )
             count += len(placements)
-        return Plan(self._packer.limits, [order], {"policy": self._packer.policy})
+        return Plan(self._packer.limits, [order], self._packer.method)
 
     def close(self) -> None:
         if self._journal:

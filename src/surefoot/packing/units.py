@@ -1,7 +1,7 @@
 """Units, bin sizes as people write them, and exact numbers for the geometry."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from math import ceil, floor
 from typing import Any
@@ -81,6 +81,10 @@ def shown(thousandths: int) -> float:
 def plain(value: float) -> float:
     """Without a decimal point, if it needs none."""
     return int(value) if value == int(value) else float(value)
+
+
+def spell_size(size: Iterable[float], unit: str) -> str:
+    return f"{'x'.join(f'{side:g}' for side in size)} {unit}"
 
 
 def parse_amount(text: str, unit: str, name: str) -> float:

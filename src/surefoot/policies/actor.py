@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from surefoot.policies.heads import HEADS, MASKED, Head
-from surefoot.policies.networks import NUMPY, Backend, Weights, encode, mlp
+from surefoot.policies.networks import NUMPY, Backend, Weights, encode, mlp, outcome_values
 from surefoot.policies.spaces import Array, Spaces
+from surefoot.policies.transformer import transformer
 
-HeadName = Literal["gaussian", "squashed", "deterministic", "categorical", "uniform"]
+HeadName = Literal["gaussian", "squashed", "deterministic", "categorical", "greedy", "uniform"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Actor:
 
     spaces: Spaces
     head_name: HeadName
-    network: Literal["mlp", "none"] = "mlp"
+    network: Literal["mlp", "transformer", "outcomes", "none"] = "mlp"
     activation: Literal["relu", "tanh"] = "relu"
 
     @classmethod
@@ -30,13 +31,23 @@ class Actor:
     def head(self) -> Head:
         return HEADS[self.head_name](self.spaces.actions)
 
-    def outputs(self, backend: Backend, weights: Weights, rows: Array) -> Array:
-        xp = backend.xp
-        if self.network == "none":
-            outputs = xp.zeros((rows.shape[0], self.head.outputs), dtype=xp.float32)
+    def run(self, backend: Backend, weights: Weights, rows: Array) -> tuple[Array, Array]:
+        """The masked outputs, and what a critic would read."""
+        xp, spaces = backend.xp, self.spaces
+        inputs = encode(xp, spaces, weights, rows)
+        if self.network == "mlp":
+            outputs = mlp(backend, self.activation, weights, inputs)
+        elif self.network == "transformer":
+            outputs, inputs = transformer(backend, weights, *spaces.split(xp, inputs))
+        elif self.network == "outcomes":
+            outcomes = xp.reshape(inputs, (-1, spaces.measured // self.head.outputs))
+            outputs = xp.reshape(outcome_values(backend, self.activation, weights, outcomes), (-1, self.head.outputs))
         else:
-            outputs = mlp(backend, self.activation, weights, encode(xp, self.spaces, weights, rows))
-        return xp.where(self.spaces.mask(rows), outputs, MASKED) if self.spaces.actions.sizes else outputs
+            outputs = xp.zeros((rows.shape[0], self.head.outputs), dtype=xp.float32)
+        return xp.where(spaces.mask(rows), outputs, MASKED) if spaces.actions.sizes else outputs, inputs
+
+    def outputs(self, backend: Backend, weights: Weights, rows: Array) -> Array:
+        return self.run(backend, weights, rows)[0]
 
     def best(self, backend: Backend, weights: Weights, rows: Array) -> Array:
         return self.head.best(backend.xp, self.outputs(backend, weights, rows))

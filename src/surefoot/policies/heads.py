@@ -87,6 +87,16 @@ class Categorical(Head):
         return self.best(np, outputs + noise[:, :-1])
 
 
+class Greedy(Categorical):
+    """The outputs are masked values, and the best is always taken."""
+
+    def noise(self, random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+        return np.zeros((*shape, 0), np.float32)
+
+    def draw(self, weights: Weights, outputs: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return self.best(np, outputs)
+
+
 class Uniform(Head):
     """Any continuous action alike."""
 
@@ -102,5 +112,6 @@ HEADS: dict[str, type[Head]] = {
     "squashed": Squashed,
     "deterministic": Deterministic,
     "categorical": Categorical,
+    "greedy": Greedy,
     "uniform": Uniform,
 }

@@ -49,12 +49,18 @@ def mlp(backend: Backend, activation: str, weights: Weights, values: Array) -> A
         values = backend.matmul(values, weight) if index else values @ weight
         values = values + weights[f"hidden{index}.bias"]
         if (gain := weights.get(f"hidden{index}.gain")) is not None:
-            values = _standardise(backend.xp, values) * gain + weights[f"hidden{index}.shift"]
+            values = standardise(backend.xp, values) * gain + weights[f"hidden{index}.shift"]
         values = activate(values)
         index += 1
     return values @ weights["output.weight"] + weights["output.bias"]
 
 
-def _standardise(xp: Namespace, values: Array) -> Array:
+def outcome_values(backend: Backend, activation: str, weights: Weights, outcomes: Array) -> Array:
+    """[batch, feature] to [batch]. The first two features are the reward, and the most that can follow it."""
+    share = 0.5 + 0.5 * backend.xp.tanh(mlp(backend, activation, weights, outcomes)[:, 0])
+    return outcomes[:, 0] + outcomes[:, 1] * share
+
+
+def standardise(xp: Namespace, values: Array) -> Array:
     centred = values - xp.mean(values, axis=-1, keepdims=True)
     return centred * (1 / xp.sqrt(xp.mean(centred * centred, axis=-1, keepdims=True) + 1e-5))

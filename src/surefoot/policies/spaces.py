@@ -149,6 +149,14 @@ class Spaces:
             parts.append(mask)
         return parts[0] if len(parts) == 1 else xp.concat(parts, axis=-1)
 
+    def split(self, xp: Namespace, rows: Array) -> list[Array]:
+        """Each field's batch, in its own shape."""
+        starts = accumulate((field.width for field in self.fields), initial=0)
+        return [
+            xp.reshape(rows[:, start : start + field.width], (-1, *field.shape))
+            for start, field in zip(starts, self.fields, strict=False)
+        ]
+
     def is_single(self, observation: Any) -> bool:
         """Whether this is one observation rather than a batch."""
         return self.fields[0].pick(observation).ndim == len(self.fields[0].shape)

@@ -144,10 +144,10 @@ def new(
     overrides: Mapping[str, Any],
 ) -> Job:
     method = catalogue.find(algorithm)
-    method.check_actions(description.spaces.actions)
     if size := description.native_batch:
         overrides = {"num_envs": size, **overrides}
     settings = method.resolve(preset, overrides, description.spaces.actions.discrete)
+    method.check_spaces(settings, description.spaces)
     if size and (settings.num_envs != size or settings.max_episode_steps):
         raise BadInput(f"{source.name} is a vector env of {size}: num_envs and max_episode_steps are its own to set.")
     if settings.precision == "auto":

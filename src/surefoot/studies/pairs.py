@@ -106,8 +106,8 @@ def _pair(
     layers = [study.settings, *(override.settings for override in overrides)]
     settings = {name: value for layer in layers for name, value in layer.items() if name in method.setting_names}
     with naming(f"{algorithm} on {task}"):
-        method.check_actions(description.spaces.actions)
         resolved = method.resolve(preset, settings, description.spaces.actions.discrete)
+        method.check_spaces(resolved, description.spaces)
         if study.metric not in ("return", "length", *SUCCESS_KEYS, *resolved.info_keys):
             settings["info_keys"] = (*resolved.info_keys, study.metric)
         sweeps = [sweep for sweep in study.sweeps if sweep.covers(task, algorithm) and algorithm != "random"]

@@ -40,7 +40,7 @@ def best_places(pile: Arrays, item: Record, heuristic: int, richness: int, seed:
                     for y in pile.lines[1, :rows]:
                         for x in pile.lines[0, :columns]:
                             footprint, top = Rect(x, y, x + length, y + width), space.z + height
-                            if _is_sound(pile, item, footprint, space.z, top):
+                            if is_sound(pile, item, footprint, space.z, top):
                                 value = heuristics.score(pile, heuristic, space, footprint, top, seed)
                                 found = _rank(best, found, x, y, space.z, turn, value)
         richness += 1
@@ -48,7 +48,7 @@ def best_places(pile: Arrays, item: Record, heuristic: int, richness: int, seed:
 
 
 @kernel
-def _is_sound(pile: Arrays, item: Record, footprint: Rect, z: int, top: int) -> bool:
+def is_sound(pile: Arrays, item: Record, footprint: Rect, z: int, top: int) -> bool:
     """With half the placement error still to spare, since a box on a knife edge falls in the end."""
     return placing.judge(pile, item, footprint, z, top, pile.frame[0].gap, item.error // 2) == placing.SOUND
 

@@ -37,6 +37,10 @@ class Frame:
     max_weight: int = UNLIMITED
     grain: int = 1
 
+    @property
+    def volume(self) -> float:
+        return float(self.length) * self.width * self.height
+
 
 @dataclass(frozen=True)
 class _Room:
@@ -129,6 +133,11 @@ class Pile:
         return verdict
 
     @property
+    def room(self) -> tuple[int, ...]:
+        """What settles the shapes of its arrays."""
+        return *self.arrays.tiles.shape, self._room.boxes, self._room.spaces
+
+    @property
     def spaces(self) -> int:
         return int(self.arrays.frame[0]["spaces"])
 
@@ -142,7 +151,9 @@ class Pile:
         found = _best_places(self.arrays, item, heuristic, richness, seed, best)
         return [Option(*row) for row in best[:found].tolist()]
 
-    def cost_of(self, item: Record, option: Option, following: Records, heuristic: int, skips: bool) -> float:
+    def cost_of(
+        self, item: Record, option: Option, following: Records, heuristic: int, skips: bool
+    ) -> tuple[float, bool]:
         self._grow(len(following) + 1)
         if self._spare is None:
             own = ("frame", "boxes", "tiles", "tile_counts", "spaces")

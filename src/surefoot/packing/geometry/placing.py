@@ -83,7 +83,7 @@ def copy(source: Arrays, target: Arrays) -> None:
         target.boxes[box] = source.boxes[box]
     for space in range(frame.spaces):
         target.spaces[space] = source.spaces[space]
-    for cell in range(len(source.tile_counts)):
+    for cell in range(frame.columns * frame.rows):
         target.tile_counts[cell] = source.tile_counts[cell]
         for tile in range(source.tile_counts[cell]):
             target.tiles[cell, tile] = source.tiles[cell, tile]

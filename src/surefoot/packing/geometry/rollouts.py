@@ -1,5 +1,7 @@
 """What a place leads to, if the boxes that follow are each put where a heuristic likes best."""
 
+import numpy as np
+
 from surefoot.packing.geometry import candidates, placing
 from surefoot.packing.geometry.kernel import kernel
 from surefoot.packing.geometry.layout import Arrays, Record, Records
@@ -17,21 +19,25 @@ def cost_of(
     heuristic: int,
     skips: bool,
     best: Records,
-) -> float:
-    """First the volume that finds no place, then the pile's height and the heuristic's own scores.
+) -> tuple[float, bool]:
+    """First the volume that finds no place, then the pile's height and the heuristic's own scores; and whether all fit.
 
     Unless it `skips`, the first box with no place ends the bin.
     """
     placing.copy(pile, spare)
     frame = spare.frame[0]
-    placing.put(spare, item, option.turn, option.x, option.y, option.z, frame.gap, False)
+    placing.put(spare, item, option.turn, option.x, option.y, option.z, frame.gap, np.bool_(False))
     scores, left_out, ended = option.score, 0.0, False
     for later in following:
-        found = not ended and candidates.best_places(spare, later, heuristic, candidates.EDGES, 0, best) > 0
+        found = (
+            not ended
+            and candidates.best_places(spare, later, heuristic, np.int64(candidates.EDGES), np.int64(0), best) > 0
+        )
         place = best[0]
         if (
             found
-            and placing.put(spare, later, place.turn, place.x, place.y, place.z, frame.gap, False) == placing.SOUND
+            and placing.put(spare, later, place.turn, place.x, place.y, place.z, frame.gap, np.bool_(False))
+            == placing.SOUND
         ):
             scores += place.score
         else:
@@ -39,4 +45,4 @@ def cost_of(
             scores += 2
             ended = not skips
     volume = float(frame.x1 - frame.x0) * (frame.y1 - frame.y0) * frame.height
-    return _LEFT_OUT * left_out / volume + 0.5 * frame.top / frame.height + scores / (len(following) + 1)
+    return _LEFT_OUT * left_out / volume + 0.5 * frame.top / frame.height + scores / (len(following) + 1), not left_out

@@ -1,0 +1,1 @@
+"""Training packing policies: the envs, and `fit`."""
