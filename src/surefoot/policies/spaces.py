@@ -50,6 +50,8 @@ class Field:
         return starts, starts + np.array(self.sizes, np.float32) - 1
 
     def check_categories(self, rows: np.ndarray) -> None:
+        if rows.size == 1 and 0 <= (offset := rows.item() - self.starts[0]) < self.sizes[0] and offset.is_integer():
+            return
         first, last = self._range
         wrong = rows != np.minimum(np.maximum(np.rint(rows), first), last)
         if np.count_nonzero(wrong):
@@ -96,16 +98,22 @@ class Actions:
         first, last = np.where(bounded, low, -1), np.where(bounded, high, 1)
         return tuple(part.astype(self.dtype) for part in ((first + last) / 2, (last - first) / 2, low, high))
 
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.array([self.starts], np.float64)
+
     def to_env(self, xp: Namespace, action: Array) -> Array:
         """[batch, width] in Surefoot's terms to [batch, *shape] in the env's."""
         if self.sizes:
-            action = xp.astype(action, xp.int64) + xp.asarray(self.starts, dtype=xp.int64)
+            action = action + xp.asarray(self._starts)
         else:
             centre, reach, low, high = map(xp.asarray, self._scaling)
             action = xp.minimum(xp.maximum(action * reach + centre, low), high)
         if action.dtype != (dtype := getattr(xp, self.dtype)):
             action = xp.astype(action, dtype)
-        return action if len(self.shape) == 1 else xp.reshape(action, (-1, *self.shape))
+        if len(self.shape) > 1:
+            return xp.reshape(action, (-1, *self.shape))
+        return action if self.shape else action[:, 0]
 
 
 @dataclass(frozen=True)
@@ -183,6 +191,8 @@ class Spaces:
 
     def allows_an_action(self, rows: np.ndarray) -> bool:
         masks = rows[:, self.width - self.actions.mask_width :]
+        if len(masks) == len(self.actions.spans) == 1:  # the usual case, in a fifth of the time
+            return bool(np.count_nonzero(masks))
         return all(masks[:, span].any(axis=1).all() for span in self.actions.spans)
 
     def first_not_finite(self, rows: np.ndarray) -> str | None:
