@@ -146,6 +146,19 @@ class SelfSaving(Walk):
         self.place, self.time, self.episodes = arrays["values"][0], *map(int, arrays["values"][1:])
 
 
+class Drawn(Walk):
+    """Its picture, of odd size, shows the time in red."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 100}  # noqa: RUF012
+
+    def __init__(self, render_mode=None):
+        super().__init__()
+        self.render_mode = render_mode
+
+    def render(self):
+        return np.full((5, 7, 3), (10 * self.time, 0, 200), np.uint8)
+
+
 OBSERVATIONS = {
     "box": spaces.Box(-1, 1, (2, 3), np.float64),
     "discrete": spaces.Discrete(4, start=-1),
@@ -166,6 +179,7 @@ ACTIONS = {
     "multidiscrete": spaces.MultiDiscrete([2, 3], start=[4, -1]),
     "multibinary": spaces.MultiBinary(2),
     "unbounded": _box([0, -np.inf], [np.inf, np.inf]),
+    "scalar": spaces.Box(-2, 7, (), np.float64),
     "dict": spaces.Dict(a=spaces.Discrete(2)),
 }
 
@@ -186,6 +200,11 @@ class Spaced(gymnasium.Env):
 
 def normalised():
     return gymnasium.wrappers.NormalizeObservation(Walk())
+
+
+def wrapped():
+    inner = gymnasium.wrappers.RescaleObservation(gymnasium.wrappers.TimeLimit(Walk(), 9), *np.float32([[0], [4]]))
+    return gymnasium.wrappers.ClipReward(inner, -1, 0)
 
 
 def vector(mode="SameStep"):

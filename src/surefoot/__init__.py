@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from surefoot.packing.packer import Packer
     from surefoot.packing.proof.verify import verify
     from surefoot.packing.viewer.view import view
+    from surefoot.policies.export import export
     from surefoot.policies.policy import Policy, load
     from surefoot.reports.report import Report, report
     from surefoot.runs.evaluation import evaluate
@@ -28,6 +29,7 @@ __all__ = [
     "WorkFailed",
     "compare",
     "evaluate",
+    "export",
     "load",
     "pack",
     "report",
@@ -44,6 +46,7 @@ _HOMES = {
     "WorkFailed": "errors",
     "Policy": "policies.policy",
     "load": "policies.policy",
+    "export": "policies.export",
     "evaluate": "runs.evaluation",
     "Run": "runs.folder",
     "train": "runs.training",

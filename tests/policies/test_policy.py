@@ -20,6 +20,7 @@ SPACES = [
     ("vpg", "multidiscrete", "multibinary"),
     ("ppo", "multibinary", "unbounded"),
     ("sac", "box", "offset"),
+    ("ppo", "box", "scalar"),
 ]
 
 

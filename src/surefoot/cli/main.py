@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from surefoot.cli import packing, runs, studies
+from surefoot.cli import demo, packing, runs, studies
 from surefoot.errors import BadInput, CannotWrite, WorkFailed, unknown
 
 
@@ -15,6 +15,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     parser.add_argument("--version", action="store_true", help="print the versions of Surefoot and its libraries")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    demo.add_commands(commands)
     runs.add_commands(commands)
     studies.add_commands(commands)
     packing.add_commands(commands)

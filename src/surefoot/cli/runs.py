@@ -24,6 +24,8 @@ def add_commands(commands: Commands) -> None:
     add_assignments(parser, "--set", "one of the settings below")
     add_assignments(parser, "--env-arg", "an argument for the env")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: one under runs/)")
+    parser.add_argument("--init-from", metavar="RUN", help=f"fine-tune the policy of {_RUN_HELP}")
+    parser.add_argument("--tensorboard", action="store_true", help="also write a live TensorBoard log into the run")
     add_device(parser)
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
@@ -35,6 +37,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--seed", metavar="S", type=int, default=0, help="default: 0")
     parser.add_argument("--best", action="store_true", help=_BEST_HELP)
     parser.add_argument("--stochastic", action="store_true", help="draw actions as training does")
+    parser.add_argument("--video", metavar="FILE", help="write the first episode to an .mp4 or a .gif")
 
     parser = add_command(commands, "export", export)
     parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
@@ -56,6 +59,8 @@ def train(options: argparse.Namespace) -> None:
         settings=settings | parse_assignments(options.set, "--set"),
         env_args=parse_assignments(options.env_arg, "--env-arg"),
         out=options.out,
+        init_from=options.init_from,
+        tensorboard=options.tensorboard,
         device=options.device,
         progress=not options.quiet,
     )
@@ -90,6 +95,7 @@ def evaluate(options: argparse.Namespace) -> None:
         env_args=parse_assignments(options.env_arg, "--env-arg"),
         best=options.best,
         deterministic=not options.stochastic,
+        video=options.video,
     )
     spread = "" if result.std is None else f" ± {result.std:.4g} (standard deviation)"
     count = len(result.returns)
@@ -103,7 +109,9 @@ def evaluate(options: argparse.Namespace) -> None:
         lines.append(
             f"The env has no time limit: {result.cut_off} episodes were cut off at {max(result.lengths):,} steps."
         )
-    show(options, asdict(result), "\n".join(lines))
+    if options.video:
+        lines.append(f"The first episode is in {options.video}.")
+    show(options, asdict(result) | {"video": options.video}, "\n".join(lines))
 
 
 def export(options: argparse.Namespace) -> None:
@@ -116,8 +124,13 @@ def export(options: argparse.Namespace) -> None:
     wrappers = loaded.origin.wrappers
     lines = [
         f"{_which(file.name, loaded.origin.step)} is in {options.out}.",
-        f"Inputs: {', '.join(inputs)}. Output: action.",
+        f"Inputs: {'; '.join(f'{name}, {kind}' for name, kind in inputs.items())}. Output: action.",
     ]
-    if wrappers:
-        lines.append(f"The robot must do what these wrappers of the env did: {', '.join(wrappers)}.")
+    if "action_mask" in inputs:
+        lines.append("Where the env gives no mask, action_mask is all true.")
+    lines.append(
+        f"The robot must do what these wrappers of the env did, outermost first: {', '.join(wrappers)}."
+        if wrappers
+        else "The env has no wrapper that the robot must reproduce."
+    )
     show(options, {"out": options.out, "policy": file, "inputs": inputs, "wrappers": wrappers}, "\n".join(lines))

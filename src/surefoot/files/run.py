@@ -30,6 +30,8 @@ class RunRecord:
     steps: int
     preset: str
     settings: dict[str, Any]
+    init_from: str | None = None  # the run or policy file that it started from, and a hash of that policy
+    init_hash: str | None = None
     # How far it has come, and where.
     status: Literal["running", "stopped", "finished", "failed"] = "running"
     step: int = 0

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
@@ -92,8 +92,12 @@ def evaluate(
     env_args: Mapping[str, Any] | None = None,
     best: bool = False,
     deterministic: bool = True,
+    video: str | os.PathLike[str] | None = None,
 ) -> Evaluation:
-    """Play the policy of a run folder or policy file. `env_args` are laid over those that it trained with."""
+    """Play the policy of a run folder or policy file. `env_args` are laid over those that it trained with.
+
+    `video` is an .mp4 or .gif file for the first episode.
+    """
     file = locate(run, best)
     policy = load(file)
     values = {
@@ -109,7 +113,14 @@ def evaluate(
             f"{source.name} has other observations or actions than {policy.origin.env}, which the policy knows."
         )
     choose = partial(policy.actor.act, policy.weights, deterministic=deterministic)
-    played = play(source, description, settings, choose, seeds.derive(seed, "test", bits=62))
+    rollout = partial(play, description=description, choose=choose, seed=seeds.derive(seed, "test", bits=62))
+    if video is not None:
+        from surefoot.runs.video import film
+
+        if description.native_batch:
+            raise BadInput(f"A video is of one env, and {source.name} is a vector env.")
+        film(source, partial(rollout, settings=replace(settings, eval_episodes=1)), Path(video).expanduser())
+    played = rollout(source, settings=settings)
     returns, lengths = [episode.reward for episode in played], [episode.length for episode in played]
     spread = stdev(returns) if len(returns) > 1 else None
     cut_off = sum(length == safety_limit(settings, description) for length in lengths)

@@ -28,6 +28,7 @@ class Evaluated:
     mean: float
     returns: tuple[float, ...]
     info: dict[str, float]
+    lengths: tuple[int, ...]
 
 
 @dataclass(frozen=True)

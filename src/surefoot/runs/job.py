@@ -1,6 +1,7 @@
 """From what the user asked for to a run that is checked and ready: new, resumed or extended."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
@@ -10,7 +11,7 @@ from typing import Any
 
 from surefoot import machine, seeds
 from surefoot.agents import catalogue
-from surefoot.agents.settings import MOST_STEPS, Settings
+from surefoot.agents.settings import MOST_STEPS, OffPolicySettings, Settings
 from surefoot.envs import source as sources
 from surefoot.envs.description import Description, describe
 from surefoot.envs.source import EnvLike, EnvSource
@@ -20,6 +21,7 @@ from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT, EVAL_LOG, RECORD, TRAIN_LOG, Extension, RunRecord
 from surefoot.policies.policy import BEST, LAST
 from surefoot.runs.checkpoint import Checkpoint
+from surefoot.runs.donor import Donor
 from surefoot.values import parse_count, spell
 
 DEFAULT_STEPS = 1_000_000
@@ -85,6 +87,7 @@ def prepare(
     overrides: Mapping[str, Any],
     env_args: Mapping[str, Any] | None = None,
     out: Path | None = None,
+    init_from: str | os.PathLike[str] | None = None,
 ) -> Job:
     """Check everything and write nothing. What is not given comes from the run in `out`, or the defaults."""
     method = catalogue.find(algorithm)
@@ -92,15 +95,30 @@ def prepare(
     budget = None if steps is None else parse_steps(steps)
     seed = None if seed is None else parse_count(seed, "The seed")
     source = sources.find(env, env_args)
-    folder = out or _default_folder(method.name, source, seed or 0, preset or "default", overrides)
+    donor = None if init_from is None else Donor.read(init_from)
+    folder = out or _default_folder(method.name, source, seed or 0, preset or "default", overrides, donor)
     stored = read_record(folder)
     if stored and not env_args:
         source = replace(source, arguments=stored.env_args if stored.env == source.name else {})
     description = describe(source)
     if stored:
-        return resume(folder, stored, source, description, method.name, budget, seed, preset, overrides)
-    budget, seed, preset = budget or DEFAULT_STEPS, seed or 0, preset or "default"
-    return new(folder, source, description, method.name, budget, seed, preset, overrides)
+        return resume(folder, stored, source, description, method.name, budget, seed, preset, overrides, donor)
+    inherited = donor.settings() if donor and donor.is_run_of(method.name) and preset is None else {}
+    preset = preset or (donor.record.preset if donor and donor.record and inherited else "default")
+    job = new(
+        folder, source, description, method.name, budget or DEFAULT_STEPS, seed or 0, preset, {**inherited, **overrides}
+    )
+    return _starting_from(donor, job, overrides) if donor else job
+
+
+def _starting_from(donor: Donor, job: Job, overrides: Mapping[str, Any]) -> Job:
+    """The donor, not chance, plays the warm-up, unless one was asked for."""
+    settings = job.settings
+    if isinstance(settings, OffPolicySettings) and "warmup" not in overrides:
+        waits = settings.warmup if settings.learning_starts is None else settings.learning_starts
+        settings = replace(settings, warmup=0, learning_starts=waits)
+    record = replace(job.record, settings=_as_stored(asdict(settings)), init_from=str(donor.path), init_hash=donor.hash)
+    return replace(job, record=record, settings=settings)
 
 
 def parse_steps(steps: object) -> int:
@@ -110,8 +128,12 @@ def parse_steps(steps: object) -> int:
     return budget
 
 
-def _default_folder(algorithm: str, source: EnvSource, seed: int, preset: str, overrides: Mapping[str, Any]) -> Path:
+def _default_folder(
+    algorithm: str, source: EnvSource, seed: int, preset: str, overrides: Mapping[str, Any], donor: Donor | None
+) -> Path:
     parts = [algorithm, slug(source.name), *([preset] if preset != "default" else []), f"seed{seed}"]
+    if donor:
+        parts.append(f"from{donor.hash[:6]}")
     if overrides or source.arguments:
         given = json.dumps([overrides, source.arguments], sort_keys=True, default=str)
         parts.append(f"{seeds.derive(0, given, bits=24):06x}")
@@ -190,6 +212,7 @@ def resume(
     seed: int | None,
     preset: str | None,
     overrides: Mapping[str, Any],
+    donor: Donor | None = None,
 ) -> Job:
     method = catalogue.find(stored.algorithm)
     asked = {
@@ -210,6 +233,8 @@ def resume(
     differences = [f"{name} is {spell(old)} there and {spell(now)} here" for name, old, now in pairs if old != now]
     if source.name == stored.env and description.fingerprint != stored.env_hash:
         differences.append("the env's code has been edited since")
+    if donor and donor.hash != stored.init_hash:
+        differences.append(f"it did not start from the policy that {donor.path} holds now")
     if steps is not None and steps < stored.steps:
         differences.append(f"steps is {stored.steps} there and {steps} here, and a budget can only grow")
     if differences:
@@ -232,7 +257,7 @@ def _as_stored(values: Mapping[str, Any]) -> dict[str, Any]:
 def check_unchanged(job: Job) -> None:
     """Another process may have put a run in the folder since `job` was prepared. Call this under the lock."""
     stored, record = read_record(job.folder), job.record
-    names = ("algorithm", "env", "env_args", "env_hash", "seed", "settings")
+    names = ("algorithm", "env", "env_args", "env_hash", "seed", "settings", "init_hash")
     if stored and (
         stored.steps > record.steps or any(getattr(stored, name) != getattr(record, name) for name in names)
     ):

@@ -13,6 +13,7 @@ from surefoot.errors import BadInput
 from surefoot.files.tensors import Tensors
 from surefoot.policies.spaces import Array
 from surefoot.runs.bundle import Bundle
+from surefoot.runs.donor import Donor
 from surefoot.runs.job import Job
 from surefoot.runs.program import program_for
 
@@ -21,14 +22,22 @@ def _name(path: Any) -> str:
     return "/".join(part.key for part in path)
 
 
+def _named(state: Tree) -> Tensors:
+    return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
+
+
 def _put(tree: Any, device: Any) -> Any:
     return jax.device_put(jax.tree.map(np.array, tree), device, may_alias=False)
 
 
 def initial_state(job: Job, saved: Tensors) -> Tree:
     """The run's first state, or the saved one, under today's budget."""
-    seed = seeds.derive(job.record.seed, "agent", bits=64)
-    fresh = program_for(job).agent.start(job.settings, seed, job.record.steps)
+    record, agent = job.record, program_for(job).agent
+    fresh = agent.start(job.settings, seeds.derive(record.seed, "agent", bits=64), record.steps)
+    if not saved and record.init_from:
+        if (donor := Donor.read(record.init_from)).hash != record.init_hash:
+            raise BadInput(f"The policy in {record.init_from} has changed since {job.folder} was started from it.")
+        saved = _named(fresh) | donor.tensors(record.algorithm, agent.actor, _named(fresh), agent.policy(fresh))
     if not saved:
         return fresh
 
@@ -142,4 +151,4 @@ class Learner:
         """A copy of each run's state."""
         buffers = tuple(np.array(buffer) for buffer in self._state)
         states = map(self._program.states.unpack, zip(*buffers, strict=True) if self._grouped else [buffers])
-        return [{_name(path): leaf for path, leaf in jax.tree.leaves_with_path(state)} for state in states]
+        return [_named(state) for state in states]

@@ -115,7 +115,8 @@ class Member:
     def evaluated(self, step: int, seconds: float, weights: Tensors, episodes: list[Episode]) -> None:
         self._logbook.log_evaluation(step, seconds, episodes)
         returns, info = tuple(episode.reward for episode in episodes), info_means(episodes)
-        self._events.append(Evaluated(self.index, step, fmean(returns), returns, info))
+        lengths = tuple(episode.length for episode in episodes)
+        self._events.append(Evaluated(self.index, step, fmean(returns), returns, info, lengths))
         if fmean(returns) >= self._best[0]:
             self._best = fmean(returns), step, weights
             self._save_policy(BEST, weights, step)

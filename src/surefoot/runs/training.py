@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ def train(
     settings: Mapping[str, Any] | str | os.PathLike[str] | None = None,
     env_args: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
+    init_from: str | os.PathLike[str] | None = None,
+    tensorboard: bool = False,
     device: Device = "auto",
     progress: bool = True,
     callback: Callable[[Evaluated], bool | None] | None = None,
@@ -38,7 +40,8 @@ def train(
     `env` is a Gymnasium id, `module:factory`, `file.py:factory` or a function that makes the env.
     Settings can be given as a table, as a TOML file, or as keywords. `callback` sees each evaluation, and
     stops the run, resumably, by returning True. The defaults are 1M steps, seed 0, the `default` preset,
-    and a folder under `runs`.
+    and a folder under `runs`. `init_from` is a run folder or policy file to fine-tune, and `tensorboard` writes
+    a live log into the run's folder.
     """
     if isinstance(settings, str | os.PathLike):
         named, settings = settings_file.read(Path(settings).expanduser(), algorithm)
@@ -46,7 +49,15 @@ def train(
     overrides = {**(settings or {}), **more_settings}
     folder = None if out is None else Path(out).expanduser()
     job = prepare(
-        algorithm, env, steps=steps, seed=seed, preset=preset, overrides=overrides, env_args=env_args, out=folder
+        algorithm,
+        env,
+        steps=steps,
+        seed=seed,
+        preset=preset,
+        overrides=overrides,
+        env_args=env_args,
+        out=folder,
+        init_from=init_from,
     )
 
     if job.finished:
@@ -56,18 +67,27 @@ def train(
     gpu_memory = _gpu_memory(job, device)
     check_memory(job, gpu_memory)
 
-    from surefoot.runs.loop import advance  # after the checks, so that a mistake is reported without waiting for JAX
+    # After the checks, so that a mistake is reported without waiting for JAX.
+    from surefoot.runs.learner import initial_state
+    from surefoot.runs.loop import advance
+
+    if job.record.init_from and not job.folder.exists():
+        initial_state(job, {})  # a donor that does not fit leaves no folder behind
 
     enough = False
-    with (
-        interrupts.deferred() as interrupted,
-        closing(Display(job, quiet=not progress)) as display,
-        closing(advance([job], stop=lambda: enough or interrupted(), gpu=bool(gpu_memory))) as events,
-    ):
-        for event in events:
+    with ExitStack() as stack:
+        interrupted = stack.enter_context(interrupts.deferred())
+        watchers = [stack.enter_context(closing(Display(job, quiet=not progress))).show]
+        if tensorboard:
+            from surefoot.runs.tensorboard import Board
+
+            watchers.append(stack.enter_context(closing(Board(job))).show)
+        events = advance([job], stop=lambda: enough or interrupted(), gpu=bool(gpu_memory))
+        for event in stack.enter_context(closing(events)):
             if isinstance(event, Failed):
                 raise event.error
-            display.show(event)
+            for show in watchers:
+                show(event)
             if callback and isinstance(event, Evaluated) and callback(event):
                 enough = True
     return Run(job.folder)
