@@ -112,7 +112,7 @@ def _task_facts(record: RunRecord) -> dict[str, Any]:
 def _variant_facts(record: RunRecord) -> dict[str, Any]:
     settings = {name: value for name, value in record.settings.items() if name not in _WATCHING}
     stretched = record.settings.get("anneal_learning_rate") and tuple(item.step for item in record.extensions)
-    return {**settings, "steps": record.steps, "extended_at": stretched or None}
+    return {**settings, "steps": record.steps, "extended_at": stretched or None, "fine_tuned": bool(record.init_from)}
 
 
 def _groups(logs: list[RunLog], key: Callable[[RunLog], Any]) -> list[list[RunLog]]:
