@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from surefoot.packing.packer import Packer
     from surefoot.packing.proof.verify import verify
     from surefoot.packing.viewer.view import view
+    from surefoot.policies.export import export
     from surefoot.policies.policy import Policy, load
     from surefoot.reports.report import Report, report
     from surefoot.runs.evaluation import evaluate
@@ -30,6 +31,7 @@ __all__ = [
     "WorkFailed",
     "compare",
     "evaluate",
+    "export",
     "load",
     "pack",
     "report",
@@ -46,6 +48,7 @@ _HOMES = {
     "WorkFailed": "errors",
     "Policy": "policies.policy",
     "load": "policies.policy",
+    "export": "policies.export",
     "evaluate": "runs.evaluation",
     "Run": "runs.folder",
     "train": "runs.training",
