@@ -10,7 +10,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean, median, stdev
+from statistics import fmean, median
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from surefoot.packing.geometry import layout, rivals
 from surefoot.packing.geometry.kernel import entry
 from surefoot.packing.geometry.pile import Pile
 from surefoot.packing.plans import Bin, OrderPlan, Plan, Step
-from surefoot.packing.policies import POLICIES
 from surefoot.packing.proof import physics
 
 GRID, CELLS = (10, 10, 10), Limits(unit="cell").settled()
@@ -135,39 +134,6 @@ def checks(scale):
     print(", ".join(f"{1e6 * fmean(seconds):.3f} µs a check with {count} boxes" for count, seconds in times.items()))
 
 
-def until_misfit(packer, boxes, preview):
-    """The fill, and the seconds of each decision."""
-    times = []
-    for index, box in enumerate(boxes):
-        start = time.perf_counter()
-        placed = packer.place(box, boxes[index + 1 : index + 1 + preview])
-        times.append(time.perf_counter() - start)
-        if not placed:
-            break
-    return sum(placed.box.volume for placed in packer.placements) / np.prod(packer.size), times
-
-
-def policies(scale):
-    Packer().warm_up()
-    count = int(200 * scale)
-    print(
-        f"Until the first misfit, {count} sequences:\n\n| Policy | Preview | RS-64 | Grocery cases | ms a case |\n|---|---|---|---|---|"
-    )
-    for policy, preview in [*((name, 0) for name in POLICIES if name != "auto"), ("auto", 4), ("auto", 48)]:
-        cells = []
-        for make, size, unit in ((generators.rs64, GRID, "cell"), (generators.grocery, "euro", "mm")):
-            runs = [
-                until_misfit(Packer(size, unit, policy), make(np.random.default_rng([4, seed]), 150), preview)
-                for seed in range(count)
-            ]
-            fills = [100 * fill for fill, _ in runs]
-            cells.append(f"{fmean(fills):.1f} ± {stdev(fills) / count**0.5:.1f}%")
-        print(
-            f"| {policy} | {preview} | {' | '.join(cells)} | {1e3 * fmean(t for _, times in runs for t in times):.2f} |",
-            flush=True,
-        )
-
-
 def container(scale):
     Packer().warm_up()
     random = np.random.default_rng(5)
@@ -208,7 +174,7 @@ def command(scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (safety, movement, rules, checks, policies, container, command)}
+    parts = {part.__name__: part for part in (safety, movement, rules, checks, container, command)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of: {', '.join(parts)}")
     parser.add_argument("--scale", type=float, default=1, help="of the number of piles")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from surefoot.packing.packer import Packer
     from surefoot.packing.proof.verify import verify
     from surefoot.packing.viewer.view import view
+    from surefoot.packing_rl.fitting import fit
     from surefoot.policies.export import export
     from surefoot.policies.policy import Policy, load
     from surefoot.reports.report import Report, report
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "evaluate",
     "export",
+    "fit",
     "load",
     "pack",
     "report",
@@ -61,6 +63,7 @@ _HOMES = {
     "Placement": "packing.boxes",
     "Packer": "packing.packer",
     "pack": "packing.api",
+    "fit": "packing_rl.fitting",
     "verify": "packing.proof.verify",
     "view": "packing.viewer.view",
 }

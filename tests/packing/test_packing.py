@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import surefoot
 from surefoot import Box, Packer
 from surefoot.packing import generators
-from surefoot.packing.policies import POLICIES
+from surefoot.packing.rules import RULES
 from surefoot.packing.stream import Stream
 from surefoot.packing.summary import summarise
 
@@ -24,10 +24,11 @@ def unplaced(plan):
 @settings(max_examples=80)
 @given(
     seed=st.integers(0, 10**6),
-    policy=st.sampled_from(sorted(POLICIES)),
+    policy=st.sampled_from(["auto", "auto", "mixed", *RULES]),
     grid=st.booleans(),
     method=st.fixed_dictionaries(
         {
+            "effort": st.sampled_from([0, 8, 32]),
             "preview": st.sampled_from([0, 2]),
             "buffer": st.sampled_from([1, 3, "all"]),
             "open_bins": st.integers(1, 2),

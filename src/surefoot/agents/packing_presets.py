@@ -6,7 +6,7 @@ _WATCHING = {"eval_episodes": 256, "eval_every": 250_000, "checkpoint_every": 1_
 
 _VALUE = {
     **_WATCHING,
-    "num_envs": 32,
+    "num_envs": 64,
     "rollout_steps": 1024,
     "hidden": (256, 64),
     "gamma": 1.0,
@@ -41,11 +41,11 @@ _GOPT_SMALL = {
     "heads": 1,
     "hidden": (64,),
     "rollout_steps": 2048,
-    "learning_rate": 1e-3,
+    "learning_rate": 6e-4,
     "anneal_learning_rate": True,
-    "gae_lambda": 0.8,
+    "gae_lambda": 0.7,
     "value_coefficient": 20.0,
-    "entropy_coefficient": 0.01,
+    "entropy_coefficient": 0.02,
     "max_grad_norm": 1.0,
 }
 

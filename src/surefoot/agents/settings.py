@@ -142,8 +142,9 @@ class PPOSettings(OnPolicySettings):
 class ValueSettings(Settings):
     rollout_steps: int = count(2048, "steps collected between updates, over all envs", 2, 1_000_000)
     epochs: int = count(1, "the actor's passes over a rollout", 1, 10_000)
+    whitening: float = setting(0.003, "learn on whitened features, but for directions of less variance than this", gt=0)
     td_lambda: float = setting(0.5, "0 bootstraps after one step, and 1 at the rollout's end", ge=0, le=1)
-    tau: float = setting(0.05, "how far the weights that act move to the learned ones in an update", gt=0, le=1)
+    tau: float = setting(0.05, "how far the weights that act move to the learned ones after a rollout", gt=0, le=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from surefoot.agents import layers, optimiser, returns
+from surefoot.agents import layers, optimiser, returns, whitening
 from surefoot.agents.interface import Agent, Transitions, Tree, with_numbers
 from surefoot.agents.settings import ValueSettings
 from surefoot.policies.actor import Actor
@@ -18,10 +18,10 @@ def build(structure: ValueSettings, spaces: Spaces) -> Agent:
 
     def init(settings: ValueSettings, random: np.random.Generator) -> Tree:
         weights = layers.init_mlp(settings, random, width, 1, settings.actor_gain)
-        return {"actor": optimiser.trainee(weights), "averaged": weights}
+        return {"actor": optimiser.trainee(weights), "averaged": weights, "inputs": whitening.empty(width)}
 
-    def value(weights: Tree, outcomes: Array) -> Array:
-        return outcome_values(backend, structure.activation, weights, outcomes)
+    def value(weights: Tree, outcomes: Array, inputs: Array = None) -> Array:
+        return outcome_values(backend, structure.activation, weights, outcomes, inputs)
 
     def targets(settings: ValueSettings, weights: Tree, rollout: Transitions, taken: Array) -> Array:
         """Play is greedy, so the value of a successor is that of the outcome taken from it."""
@@ -49,18 +49,24 @@ def build(structure: ValueSettings, spaces: Spaces) -> Agent:
         size, rate = min(settings.batch_size, len(taken)), optimiser.rates(settings, step, state["budget"])[0]
         order = layers.shuffled(jax.random.fold_in(state["key"], step), len(taken), size, settings.epochs)
 
-        def descend(both: Tree, batch: Array) -> tuple[Tree, Array]:
+        moments = whitening.absorb(state["inputs"], taken)
+        white = whitening.Whitening.of(moments, settings.whitening)
+        inputs = white.inputs(taken)
+
+        def descend(trainee: Tree, batch: Array) -> tuple[Tree, Array]:
             def loss(weights: Tree) -> Array:
-                return jnp.mean((value(weights, taken[batch]) - target[batch]) ** 2)
+                return jnp.mean((value(weights, taken[batch, :2], inputs[batch]) - target[batch]) ** 2)
 
-            error, gradient = jax.value_and_grad(loss)(both["actor"]["weights"])
-            trainee = optimiser.adam(both["actor"], gradient, rate, settings.adam_epsilon)
-            return {
-                "actor": trainee,
-                "averaged": optimiser.blend(both["averaged"], trainee["weights"], settings.tau),
-            }, error
+            error, gradient = jax.value_and_grad(loss)(trainee["weights"])
+            return optimiser.adam(trainee, gradient, rate, settings.adam_epsilon), error
 
-        both, errors = jax.lax.scan(descend, {name: state[name] for name in ("actor", "averaged")}, order)
-        return state | both | {"metrics": {"critic_loss": errors.mean(), "value": target.mean()}}, memory
+        trainee, errors = jax.lax.scan(
+            descend, state["actor"] | {"weights": white.enter(state["actor"]["weights"])}, order
+        )
+        trainee["weights"] = white.leave(trainee["weights"])
+        recent = jnp.minimum(10 * len(taken) / step, 1)  # at first, old weights are far worse
+        averaged = optimiser.blend(state["averaged"], trainee["weights"], jnp.maximum(settings.tau, recent))
+        metrics = {"critic_loss": errors.mean(), "value": target.mean()}
+        return state | {"actor": trainee, "averaged": averaged, "inputs": moments, "metrics": metrics}, memory
 
     return Agent(actor, init, lambda state: state["averaged"], learn, metrics=("critic_loss", "value"))

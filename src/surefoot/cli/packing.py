@@ -1,4 +1,4 @@
-"""The commands for boxes: pack, verify and view."""
+"""The commands for boxes: pack, fit, verify and view."""
 
 import argparse
 import json
@@ -7,15 +7,15 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from surefoot.cli.shared import Commands, add_command, show
 from surefoot.errors import BadInput
 
-if TYPE_CHECKING:
-    pass
-
 _BIN_HELP = "1200x800x2000, 120x80x200cm, euro, us, roll-container, 20ft or 40ft"
+_POLICY_HELP = (
+    "auto (the default); snug, lowest, least-growth, best-fit or random; rs64, rs125, gopt or mixed; or fit's folder"
+)
 _PLAN_HELP = "our JSON, BED-BPP's, or a table of x, y, z, length, width and height"
 _LIMITS = {
     "cog_margin": ("SHARE", "how far a centre of gravity may be from the middle, of each side (default: 0.1)"),
@@ -30,6 +30,7 @@ _METHOD = {
     "open_bins": "bins within reach at once (default: 1)",
     "max_bins": "bins for each order (default: all that it needs)",
 }
+_POLICY = ("policy", "effort", "deadline", "catalogue")
 _MOST_ORDERS_SHOWN = 20
 
 
@@ -41,21 +42,31 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "pack", pack)
     parser.add_argument("orders", metavar="ORDERS", nargs="?", help="a CSV, TSV, xlsx, JSON or BED-BPP file")
     parser.add_argument("--bin", metavar="SIZE", help=f"{_BIN_HELP} (default: the order's own, or euro)")
+    parser.add_argument("--policy", metavar="P", default="auto", help=_POLICY_HELP)
     parser.add_argument(
-        "--policy", metavar="P", default="auto", help="auto, snug, lowest, least-growth, best-fit or random"
+        "--effort", metavar="N", help="work of the search for each box; 0 is none (default: 128 for auto)"
     )
+    parser.add_argument("--deadline", metavar="TIME", help="search for this long a box instead, such as 100ms or 2s")
+    parser.add_argument("--catalogue", metavar="FILE", help="orders that later boxes are like (default: those seen)")
     for name, meaning in _METHOD.items():
         parser.add_argument(_flag(name), metavar="N" if name == "open_bins" else "N|all", help=meaning)
-    _add_limits(parser, "of the plan, and of any length that names none: mm, cm, m, in, ft or cell")
-    parser.add_argument("--weight-unit", default="kg", metavar="UNIT", help="the same for weights: kg, g, lb or oz")
-    parser.add_argument(
-        "--decimal", choices=(".", ","), help="the file's decimal mark, if its numbers do not settle it"
-    )
+    _add_reading(parser)
     parser.add_argument("--start", metavar="PLAN", help="go on from this plan's partly filled bins")
     parser.add_argument("--out", metavar="plan.json", help="write the plan; .csv gives a loading list")
     parser.add_argument("--format", choices=("json", "csv", "bed-bpp"), help="of --out, if not its extension's")
     parser.add_argument("--stream", action="store_true", help="read a JSON request a line from stdin, and answer each")
     parser.add_argument("--journal", metavar="FILE", type=Path, help="lets a stream come back from being killed")
+
+    parser = add_command(commands, "fit", fit, "The same command goes on from where it was stopped.")
+    parser.add_argument("orders", metavar="ORDERS", help="a catalogue, or past orders, of which a fifth are held out")
+    parser.add_argument("--bin", metavar="SIZE", help=f"{_BIN_HELP} (default: the orders' own, or euro)")
+    parser.add_argument("--steps", metavar="N", help="boxes to train on (default: 300k, a few minutes)")
+    parser.add_argument("--seed", metavar="S", help="default: 0")
+    parser.add_argument("--trials", metavar="N", help="bins to fill in the comparison with auto (default: 300)")
+    parser.add_argument("--effort", metavar="N", help="of both policies in that comparison (default: 0, no search)")
+    _add_reading(parser)
+    parser.add_argument("--out", metavar="DIR", help="the run folder (default: one under runs/)")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
 
     parser = add_command(commands, "verify", verify, "The limits are the plan's own, unless they are given here.")
     parser.add_argument("plan", metavar="PLAN", help=_PLAN_HELP)
@@ -77,6 +88,14 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--number", metavar="N", type=int, help="only this bin of an order, from 1")
 
 
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    _add_limits(parser, "of the plan, and of any length that names none: mm, cm, m, in, ft or cell")
+    parser.add_argument("--weight-unit", default="kg", metavar="UNIT", help="the same for weights: kg, g, lb or oz")
+    parser.add_argument(
+        "--decimal", choices=(".", ","), help="the file's decimal mark, if its numbers do not settle it"
+    )
+
+
 def _add_limits(parser: argparse.ArgumentParser, unit: str, defaults: bool = True) -> None:
     for name, (kind, meaning) in _LIMITS.items():
         text = meaning if defaults else meaning.partition(" (")[0]
@@ -88,20 +107,28 @@ def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
 
 
+def _limits(options: argparse.Namespace) -> dict[str, Any]:
+    from surefoot.packing.units import amounts
+
+    return _given(options, "unit", "weight_unit") | amounts(
+        _given(options, *_LIMITS), options.unit, options.weight_unit
+    )
+
+
 def pack(options: argparse.Namespace) -> None:
     """Pack orders into piles that cannot topple."""
     from surefoot.packing import api, summary, units
 
-    limits = _given(options, "unit", "weight_unit") | units.amounts(
-        _given(options, *_LIMITS), options.unit, options.weight_unit
-    )
+    limits = _limits(options)
+    if options.deadline is not None:
+        options.deadline = units.parse_seconds(options.deadline, "--deadline")
     if options.stream:
         _stream(options, limits)
         return
     if options.orders is None or options.journal:
         raise BadInput("Give a file of orders, or --stream. Only a stream has a --journal.")
     plan = api.pack(
-        options.orders, **_given(options, "bin", "policy", *_METHOD, "start", "decimal", "out", "format"), **limits
+        options.orders, **_given(options, "bin", *_POLICY, *_METHOD, "start", "decimal", "out", "format"), **limits
     )
     orders = [summary.summarise(order) for order in plan.orders[: None if options.json else _MOST_ORDERS_SHOWN]]
     lines = []
@@ -133,25 +160,47 @@ def _totals(name: str, orders: list[Any]) -> str:
 
 
 def _stream(options: argparse.Namespace, limits: dict[str, Any]) -> None:
-    from surefoot.packing import plan_writing
+    from surefoot.packing import api, plan_writing
     from surefoot.packing.boxes import Limits
     from surefoot.packing.packer import Packer
     from surefoot.packing.stream import Stream
 
-    if unused := _given(options, "orders", *_METHOD, "start", "decimal"):
+    if unused := _given(options, "orders", *_METHOD, "start"):
         raise BadInput(
             f"A stream takes its boxes from stdin and one bin at a time, so it has no use for {next(iter(unused))}."
         )
     if options.out:
         plan_writing.format_for(Path(options.out), options.format)
     limits.setdefault("gap", 2 * (Limits(**limits).settled().placement_error or 0))
-    packer = Packer(options.bin or "euro", policy=options.policy, **limits)
+    if options.catalogue:
+        options.catalogue = api.catalogue_of(options.catalogue, Limits(**limits).settled(), options.decimal)
+    packer = Packer(options.bin or "euro", **_given(options, *_POLICY), **limits)
     packer.warm_up()
     with closing(Stream(packer, options.journal)) as stream:
         for line in filter(bytes.strip, sys.stdin.buffer):
             print(json.dumps(stream.answer(line)), flush=True)
         if options.out:
             plan_writing.write(stream.plan(), Path(options.out), options.format)
+
+
+def fit(options: argparse.Namespace) -> None:
+    """Train a packing policy on your own boxes and bin, and measure its gain over auto."""
+    from surefoot.packing_rl.fitting import fit
+
+    given = _given(options, "bin", "steps", "seed", "trials", "effort", "out", "decimal")
+    result = fit(options.orders, **given, progress=not options.quiet, **_limits(options))
+    source = f"{result.held_out_orders:,} held-out order{'s' * (result.held_out_orders != 1)}"
+    low, high = result.interval
+    lines = [
+        f"Strictly online with effort {result.effort}, on {result.trials:,} streams drawn from "
+        f"{source if result.held_out_orders else 'the catalogue anew'}:",
+        f"it fills {result.fill:.1%} of a bin, and auto {result.auto_fill:.1%}. "
+        f"The gain is {100 * result.gain:+.1f} points (95%: {100 * low:+.1f} to {100 * high:+.1f}).",
+        f"Use it with --policy {result.folder}"
+        if low > 0
+        else f"That shows no gain, so stay with auto, or give {result.folder} more --steps.",
+    ]
+    show(options, asdict(result), "\n".join(lines))
 
 
 def verify(options: argparse.Namespace) -> int:

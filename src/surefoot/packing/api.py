@@ -67,20 +67,16 @@ def pack(
     size = units.parse_bin(bin, settled.unit) if isinstance(bin, str) else bin
     if size is not None:
         check_size("A bin", size)
-    listed = (
-        order_files.read(Path(orders), settled, decimal)
-        if isinstance(orders, str | os.PathLike)
-        else [_order_of(orders)]
-    )
+    listed = orders_of(orders, settled, decimal)
     starts = _starts(earlier, listed, settled) if earlier else {}
 
-    expected = catalogue_of(catalogue, settled, decimal)
+    expected = None if catalogue is None else catalogue_of(catalogue, settled, decimal)
     make = partial(Packer, policy=policy, effort=effort, deadline=deadline, catalogue=expected, **asdict(settled))
 
     def size_of(order: Order) -> Size:
-        earlier = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
+        last = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
         length, width, height = map(
-            units.plain, size if size is not None else earlier or order.bin or units.parse_bin("euro", settled.unit)
+            units.plain, size if size is not None else last or order.bin or units.parse_bin("euro", settled.unit)
         )
         return length, width, height
 
@@ -104,12 +100,6 @@ def pack(
     return plan
 
 
-def catalogue_of(given: FilePath | Iterable[Box] | None, limits: Limits, decimal: str | None) -> list[Box] | None:
-    if isinstance(given, str | os.PathLike):
-        given = [box for order in order_files.read(Path(given), limits, decimal) for box in order.boxes]
-    return None if given is None else spread(list(given))
-
-
 def _limit(name: str, value: int | str, least: int) -> int | None:
     if value in ("all", None):
         return None
@@ -118,12 +108,19 @@ def _limit(name: str, value: int | str, least: int) -> int | None:
     return count
 
 
-def _order_of(boxes: Iterable[Box]) -> Order:
-    if len(listed := list(boxes)) > MOST_IN_AN_ORDER:
+def orders_of(given: FilePath | Iterable[Box], limits: Limits, decimal: str | None) -> list[Order]:
+    """Those of a file, or a list of boxes as one order."""
+    if isinstance(given, str | os.PathLike):
+        return order_files.read(Path(given), limits, decimal)
+    if len(listed := list(given)) > MOST_IN_AN_ORDER:
         raise BadInput(f"An order can have up to {MOST_IN_AN_ORDER:,} boxes; this has {len(listed):,}.")
     if any(box.max_load for box in listed) and any(box.weight is None for box in listed):
         raise BadInput("A limit on load needs every box's weight.")
-    return Order("order", listed)
+    return [Order("order", listed)]
+
+
+def catalogue_of(given: FilePath | Iterable[Box], limits: Limits, decimal: str | None) -> list[Box]:
+    return spread([box for order in orders_of(given, limits, decimal) for box in order.boxes])
 
 
 def _earlier_plan(start: FilePath | Plan | None, bin: str | None, unit: str) -> Plan | None:

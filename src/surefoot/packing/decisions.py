@@ -73,7 +73,7 @@ class Budget:
 
     effort: int
     until: float = inf
-    _checked: float = field(default_factory=perf_counter)
+    _checked: float = field(default_factory=lambda: perf_counter())
 
     def check(self) -> None:
         """Give up unless there is time for twice the work since the last check."""

@@ -11,6 +11,7 @@ from surefoot.packing.decisions import MOST_AHEAD, USUAL_EFFORT, Budget, Choice,
 from surefoot.packing.geometry.pile import Frame, Pile
 from surefoot.packing.items import sides_of, volume_of
 from surefoot.packing.learned import stored
+from surefoot.packing.learned.beam import MOST_BUFFERED
 from surefoot.packing.rules import RULES, SNUG
 from surefoot.packing.units import SCALE, Size
 
@@ -18,7 +19,6 @@ NAMES = ("auto", *RULES, *stored.SHIPPED)
 
 _GRID = Frame(10 * SCALE, 10 * SCALE, 10 * SCALE, grain=SCALE)
 _ALIKE = 1.03  # the most that the sides of boxes of one size differ by, as they are measured
-_MOST_BUFFERED = 10  # beyond it, packing the largest first does better than a beam
 # What the scorer for any bin was trained on.
 _MOST_IN_A_BIN, _MOST_IN_A_LAYER, _LAYERS, _MOST_ASPECT = 250, 50, (2, 20), 3
 
@@ -31,7 +31,7 @@ class Auto:
         sides[:, :2].sort()
         if (sides.max(axis=0) <= _ALIKE * sides.min(axis=0)).all():
             return SNUG.choose(pile, sight, budget)
-        scorer = _scorer_for(pile.frame, sides) if len(sight.buffer) <= _MOST_BUFFERED else None
+        scorer = scorer_for(pile.frame, sides) if len(sight.buffer) <= MOST_BUFFERED else None
         may_fit = sight.ends and volume_of(sight.visible).sum() < pile.frame.volume and len(sight.visible) <= MOST_AHEAD
         if not scorer or may_fit:
             # A scorer builds for the fullest bin. If the rest of the order fits anyway, the lowest pile is better.
@@ -41,7 +41,8 @@ class Auto:
         return stored.shipped(scorer).choose(pile, sight, budget)
 
 
-def _scorer_for(frame: Frame, sides: np.ndarray) -> str | None:
+def scorer_for(frame: Frame, sides: np.ndarray) -> str | None:
+    """The shipped scorer that was trained on such a bin and boxes, if any was."""
     if frame == _GRID and not (sides % SCALE).any() and sides.max() <= 5 * SCALE:
         return "rs64" if sides.min() > SCALE else "rs125"
     in_a_layer = frame.length * frame.width / np.mean(sides[:, 0] * sides[:, 1])

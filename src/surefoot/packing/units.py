@@ -83,6 +83,12 @@ def plain(value: float) -> float:
     return int(value) if value == int(value) else float(value)
 
 
+def parse_seconds(text: str, name: str) -> float:
+    if not (match := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(ms|s)?", text.strip().lower())):
+        raise BadInput(f"{name} takes seconds, such as 2, 0.5s or 100ms; got {text!r}.")
+    return float(match[1]) / (1000 if match[2] == "ms" else 1)
+
+
 def spell_size(size: Iterable[float], unit: str) -> str:
     return f"{'x'.join(f'{side:g}' for side in size)} {unit}"
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import ndonnx
+from spox._future import ValuePropBackend, value_prop_backend
 
 from surefoot.errors import BadInput
 from surefoot.files import atomic
@@ -13,6 +14,8 @@ from surefoot.policies.networks import plain
 from surefoot.policies.policy import Policy, load
 
 
+# Or else each constant would be worked out in an onnxruntime session of its own, with its own threads.
+@value_prop_backend(ValuePropBackend.REFERENCE)
 def export(policy: Policy | str | os.PathLike[str], out: str | os.PathLike[str], best: bool = False) -> dict[str, str]:
     """Write a policy, or that of a run folder or policy file, with its deterministic `action` as the output.
 

@@ -55,9 +55,9 @@ def mlp(backend: Backend, activation: str, weights: Weights, values: Array) -> A
     return values @ weights["output.weight"] + weights["output.bias"]
 
 
-def outcome_values(backend: Backend, activation: str, weights: Weights, outcomes: Array) -> Array:
+def outcome_values(backend: Backend, activation: str, weights: Weights, outcomes: Array, inputs: Array = None) -> Array:
     """[batch, feature] to [batch]. The first two features are the reward, and the most that can follow it."""
-    share = 0.5 + 0.5 * backend.xp.tanh(mlp(backend, activation, weights, outcomes)[:, 0])
+    share = 0.5 + 0.5 * backend.xp.tanh(mlp(backend, activation, weights, outcomes if inputs is None else inputs)[:, 0])
     return outcomes[:, 0] + outcomes[:, 1] * share
 
 

@@ -48,7 +48,8 @@ class Simulator:
         job = self._job
         if job.settings.subprocesses is not None:
             return job.settings.subprocesses
-        return job.settings.num_envs > 1 and step_seconds(job.source, job.description) > SLOW_STEP_SECONDS
+        several = job.settings.num_envs > 1 and not job.description.batches
+        return several and step_seconds(job.source, job.description) > SLOW_STEP_SECONDS
 
     @cached_property
     def _envs(self) -> Envs:

@@ -15,7 +15,7 @@ from surefoot.packing.geometry.raster import WORDS
 PROBES, LEVELS = 16, 10
 RECENT = 64  # boxes that an outlook is drawn from, without a catalogue
 _COVERS, _STRIDE = 6, 3  # every third probe's spaces are measured together
-_MOST_PAIRED = 5
+_MOST_PAIRED, _CLIFFS = 5, 3
 _FLAT = np.float32(0.85)
 
 
@@ -31,10 +31,11 @@ FEATURES = np.dtype(
     _floats((), "gain", "free")  # the volume of the box just placed, and that above the height map
     + _floats((), "top", "spaces", "risk", "variety", "known", "aspect", "error")
     + _floats((4,), "long", "short", "height")
-    + _floats((LEVELS,), "surface", "bearing", "edges", "widest")
+    + _floats((LEVELS,), "surface", "bearing", "widest", "walls")
+    + _floats((_CLIFFS, LEVELS), "edges")  # the outline of what is open, where it rises by so many levels more
     # For each probe, the most headroom where it stands, and where it stands flat. The chance that it has a place.
-    # The most that its like could fill of one space.
-    + _floats((PROBES,), "standing", "flat", "chance", "tiling")
+    # The most that its like could fill of one space, and its support summed over the spaces.
+    + _floats((PROBES,), "standing", "flat", "chance", "tiling", "choice")
     + _floats((_COVERS,), "reach", "room")  # the volume of the spaces that it stands in, and that it fits
     + _floats((LEVELS, PROBES), "support")  # the most of its base that is borne
 )
@@ -47,6 +48,7 @@ WORK = np.dtype(
         ("reach", np.int64, (_COVERS, WORDS)),
         ("room", np.int64, (_COVERS, WORDS)),
         ("open", np.int64, (LEVELS, WORDS)),
+        ("edges", np.int64, (LEVELS, 2 * WORDS)),
     ]
 )
 
@@ -83,9 +85,7 @@ def describe(pile: Arrays, item: Record, outlook: Record, work: Record, out: Rec
         raster.add(work.open[_level(frame, space.z)[0]], work.points)
         if frame.height - space.z >= outlook.height[0] and _try_probes(pile, item, outlook, space, work):
             _describe_space(frame, outlook, space, work, out)
-    for level in range(LEVELS):
-        raster.add(work.open[level], work.open[max(level - 1, 0)])
-        out.edges[level] = raster.outline(work.open[level]) / 2
+    _describe_levels(work, out)
     for height in outlook.height:
         needed = np.float32(height / frame.height - 1e-6)
         for probe in range(PROBES):
@@ -126,6 +126,16 @@ def _describe_surface(pile: Arrays, out: Record) -> None:
             for level, weight in ((lower, 3 * (1 - share)), (upper, 3 * share * (upper > lower))):
                 out.surface[level] += weight * whole
                 out.bearing[level] += weight * bearing
+
+
+@kernel
+def _describe_levels(work: Record, out: Record) -> None:
+    for level in range(LEVELS):
+        raster.add(work.open[level], work.open[max(level - 1, 0)])
+        raster.outline(work.open[level], work.edges[level])
+        out.walls[level] = raster.along_walls(work.open[level]) / 4
+        for rise in range(min(_CLIFFS, level + 1)):
+            out.edges[rise, level - rise] = raster.shared_length(work.edges[level - rise], work.edges[level]) / 2
 
 
 @kernel
@@ -192,6 +202,7 @@ def _describe_space(frame: Record, outlook: Record, space: Record, work: Record,
         long, short, support = outlook.long[probe], outlook.short[probe], work.support[probe]
         standing = headroom * np.float32(support > 0)
         out.standing[probe] = max(out.standing[probe], standing)
+        out.choice[probe] += np.float32(0.25) * headroom * support * support
         out.flat[probe] = max(out.flat[probe], headroom * np.float32(support > _FLAT))
         count = max(
             np.floor(length / long) * np.floor(width / short), np.floor(length / short) * np.floor(width / long)

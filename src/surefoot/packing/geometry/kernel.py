@@ -3,12 +3,12 @@
 import hashlib
 import sys
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from numba.core import event
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -37,7 +37,18 @@ def entry(function: F) -> F:
         numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
 
 
-@cache
-def announce_compiling() -> None:
-    if not any(_CACHE.glob("*/placing.put-*.nbi")):
-        print("Compiling the geometry. This can take a minute, and only the first time.", file=sys.stderr)
+class _Herald(event.Listener):
+    """Says once that kernels are being compiled. Loading them from the cache is no such event."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.said = True
+            print("Compiling the geometry. This can take a minute, and only the first time.", file=sys.stderr)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Herald())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surefoot.packing.geometry import candidates, layout, placing, rollouts
-from surefoot.packing.geometry.kernel import announce_compiling, entry
+from surefoot.packing.geometry.kernel import entry
 from surefoot.packing.geometry.layout import UNLIMITED, Arrays, Record, Records
 
 _MOST_CELLS = 8192
@@ -52,7 +52,6 @@ class _Room:
 
 class Pile:
     def __init__(self, frame: Frame) -> None:
-        announce_compiling()
         self.frame = frame
         self._history: list[tuple[Record, Option, int, bool]] = []
         side = max((frame.length * frame.width) ** 0.5 / 3, max(frame.length, frame.width) / 64, 1)

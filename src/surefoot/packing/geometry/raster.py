@@ -44,12 +44,29 @@ def add(points: np.ndarray, more: np.ndarray) -> float:
 
 
 @kernel
-def outline(points: np.ndarray) -> float:
-    """Its length in sides of the floor, the walls left out."""
-    along = across = 0
+def outline(points: np.ndarray, edges: np.ndarray) -> None:
+    """Fills `edges`, [2 * word], with the points that differ from their neighbour in y, and in x."""
     for index in range(WORDS):
         word = points[index]
         before = points[index - 1] >> 2 * _COLUMNS if index else word & _ROW
-        along += _ones((word ^ word >> 1) & _EACH_ROW * (_ROW >> 1))
-        across += _ones((word ^ (word << _COLUMNS | before)) & _EACH_ROW * _ROW)
+        edges[index] = (word ^ word >> 1) & _EACH_ROW * (_ROW >> 1)
+        edges[WORDS + index] = (word ^ (word << _COLUMNS | before)) & _EACH_ROW * _ROW
+
+
+@kernel
+def shared_length(first: np.ndarray, second: np.ndarray) -> float:
+    """Of two outlines, in sides of the floor."""
+    along = across = 0
+    for word in range(WORDS):
+        along += _ones(first[word] & second[word])
+        across += _ones(first[WORDS + word] & second[WORDS + word])
     return along * (1 / _ROWS) + across * (1 / _COLUMNS)
+
+
+@kernel
+def along_walls(points: np.ndarray) -> float:
+    """In sides of the floor."""
+    along = 0
+    for word in range(WORDS):
+        along += _ones(points[word] & _EACH_ROW * (1 | 1 << _COLUMNS - 1))
+    return along * (1 / _ROWS) + _ones(points[0] & _ROW | points[WORDS - 1] & _ROW << 2 * _COLUMNS) * (1 / _COLUMNS)

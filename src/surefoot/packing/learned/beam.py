@@ -11,14 +11,14 @@ from surefoot.packing.decisions import USUAL_EFFORT, Budget, Choice, Sight, futu
 from surefoot.packing.geometry.features import outlook_of, recent_outlook
 from surefoot.packing.geometry.layout import OPTION, Records
 from surefoot.packing.geometry.pile import Option, Pile
-from surefoot.packing.geometry.piles import bench, no_options
-from surefoot.packing.items import sides_of, volume_of
+from surefoot.packing.geometry.piles import Piles, bench, no_options
+from surefoot.packing.items import joined, sides_of, volume_of
 from surefoot.packing.learned.tasks import Task
 from surefoot.policies.networks import NUMPY, outcome_values
 from surefoot.policies.policy import Policy
 
 _MOST_DEPTH, _LEAST_WIDTH, _MOST_WIDTH = 12, 4, 512
-_MOST_KINDS = 10  # of a buffer, that are searched through
+MOST_BUFFERED = 10  # boxes; a larger buffer is not searched through
 _RIVALS, _CLOSE = 4, 0.02  # futures are sampled for this many choices, if they are this near the best
 _LEAST_FUTURES, _MOST_FUTURES, _LONGEST_FUTURE = 8, 64, 32
 _TRUST = 12  # the value counts as this many futures
@@ -43,8 +43,21 @@ class Scorer:
             return outlook_of(sides_of(sight.catalogue)[None])
         return recent_outlook(sides_of(sight.known), np.array([len(sight.known)]))
 
+    def values(self, piles: Piles, slots: np.ndarray, items: Records, outlook: Records) -> tuple[Records, np.ndarray]:
+        """[pile, place]: the options, and for each its volume and what is expected to follow, or else -inf."""
+        actor = self.policy.actor
+        options, found, features = piles.outcomes(slots, items, outlook.repeat(len(slots)), actor.head.outputs)
+        values = np.full(found.shape, -np.inf)
+        values[found] = np.fmax(outcome_values(NUMPY, actor.activation, self.policy.weights, features), 0)
+        return options, values
+
     def choose(self, pile: Pile, sight: Sight, budget: Budget) -> Choice | None:
-        return _Search(self, pile, sight, budget).run()
+        if budget.effort and len(sight.buffer) <= MOST_BUFFERED:
+            return _Search(self, pile, sight, budget).run()
+        items = joined(sight.buffer)
+        options, values = self.values(bench(1, pile), np.zeros(len(items), int), items, self.outlook(sight))
+        box, place = divmod(int(values.argmax()), values.shape[1])
+        return Choice(box, Option(*options[box, place].item())) if values[box, place] >= 0 else None
 
 
 class _Nodes(NamedTuple):
@@ -75,12 +88,10 @@ class _Search:
         self._volumes, self._spent = volume_of(self._items) / pile.frame.volume, 0
         # How many boxes each pile is offered at each level after the first.
         offered = np.minimum(np.arange(len(self._items) - 1, 0, -1), self._buffered)[: _MOST_DEPTH - 1]
-        offered = (
-            offered[offered.cumsum() * _LEAST_WIDTH <= budget.effort] if self._buffered <= _MOST_KINDS else offered[:0]
-        )
+        offered = offered[offered.cumsum() * _LEAST_WIDTH <= budget.effort]
         self._depth = 1 + len(offered)
         self._width = min(max(budget.effort // max(int(offered.sum()), 1), 1), _MOST_WIDTH if len(offered) else _RIVALS)
-        self._piles = bench(2 * self._width + _RIVALS * _MOST_FUTURES * bool(budget.effort) + 1, pile)
+        self._piles = bench(2 * self._width + _RIVALS * _MOST_FUTURES + 1, pile)
 
     def run(self) -> Choice | None:
         nodes = _Nodes(*np.zeros((2, 1), int), no_options(1), np.zeros((1, len(self._items)), bool), *np.zeros((2, 1)))
@@ -99,19 +110,14 @@ class _Search:
         return Choice(int(nodes.box[node]), Option(*nodes.option[node].item()))
 
     def _values(self, slots: np.ndarray, items: Records) -> tuple[Records, np.ndarray]:
-        """[pile, place]: the options, and for each its volume and what is expected to follow, or else -inf."""
-        policy, most = self._scorer.policy, self._scorer.policy.actor.head.outputs
-        options, values = np.empty((len(slots), most), OPTION), np.full((len(slots), most), -np.inf)
-        chunk = _HURRIED_CHUNK if isfinite(self._budget.until) else _CHUNK
-        for start in range(0, len(slots), chunk):
+        size, parts = _HURRIED_CHUNK if isfinite(self._budget.until) else _CHUNK, []
+        for start in range(0, len(slots), size):
             self._budget.check()
-            part = slice(start, start + chunk)
-            outcomes = self._piles.outcomes(slots[part], items[part], self._outlook.repeat(len(slots[part])), most)
-            options.view(np.uint8)[part] = outcomes.options.view(np.uint8)
-            scores = outcome_values(NUMPY, policy.actor.activation, policy.weights, outcomes.features)
-            values[part][outcomes.found] = np.nan_to_num(scores)
+            chunk = slice(start, start + size)
+            parts.append(self._scorer.values(self._piles, slots[chunk], items[chunk], self._outlook))
         self._spent += len(slots)
-        return options, values
+        options = np.concatenate([options.view(np.uint8) for options, _ in parts]).view(OPTION)
+        return options, np.concatenate([values for _, values in parts])
 
     @cached_property
     def _earlier_twins(self) -> np.ndarray:
@@ -134,8 +140,7 @@ class _Search:
             return None
         old, box, option = nodes.only(parent[pair]), box[pair], options[pair, place]
         slots = 1 + level % 2 * self._width + np.arange(len(pair))
-        if self._budget.effort:
-            self._piles.grow(old.slot, slots, self._items.take(box), option)
+        self._piles.grow(old.slot, slots, self._items.take(box), option)
         old.taken[np.arange(len(pair)), box] = True
         packed = old.packed + self._volumes[box] * (option["turn"] >= 0)
         choice = (old.box, old.option) if level else (box, option)
@@ -161,5 +166,7 @@ class _Search:
                 going, items, best = going[placed], items.take(placed), options[placed, values[placed].argmax(axis=1)]
                 self._piles.grow(sources[placed], sources := 1 + 2 * self._width + going, items, best)
                 packed[going] += volume_of(items) / self._pile.frame.volume
+            if not len(placed):
+                break
         weight = min(count, len(known))
         return (_TRUST * nodes.total + weight * totals.reshape(-1, count).mean(axis=1)) / (_TRUST + weight)

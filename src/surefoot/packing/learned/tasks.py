@@ -65,6 +65,10 @@ class Task:
         if self.name == "mixed" and (bin or unit or limits):
             raise BadInput("The mixed items come with bins and limits of their own.")
         unit = unit or ("cell" if self.name in ON_THE_GRID else "mm")
+        for name in limits.keys() - vars(Limits()).keys() | limits.keys() & {"cog_margin"}:
+            raise unknown(
+                "argument", name, ("bin", "items", "margin", "places", *vars(Limits()).keys() - {"cog_margin"})
+            )
         self.limits = Limits(unit=unit, cog_margin=margin, **limits).settled()
         bin = bin or ("10x10x10" if self.limits.unit == "cell" else "euro")
         self.size: Any = units.parse_bin(bin, self.limits.unit) if isinstance(bin, str) else tuple(bin)
