@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
@@ -71,7 +71,9 @@ def pack(
     starts = _starts(earlier, listed, settled) if earlier else {}
 
     expected = None if catalogue is None else catalogue_of(catalogue, settled, decimal)
-    make = partial(Packer, policy=policy, effort=effort, deadline=deadline, catalogue=expected, **asdict(settled))
+    make: Callable[..., Packer] = partial(
+        Packer, policy=policy, effort=effort, deadline=deadline, catalogue=expected, **asdict(settled)
+    )
 
     def size_of(order: Order) -> Size:
         last = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None

@@ -8,8 +8,6 @@ from itertools import islice
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
 from surefoot.errors import BadInput
 from surefoot.packing import items, policies, units
 from surefoot.packing.boxes import Box, Limits, Placement, check_number, check_size
@@ -167,8 +165,8 @@ class Packer:
 
     def warm_up(self) -> None:
         """Load or compile the geometry now, so that the first box is answered as fast as the rest."""
-        box = units.SCALE * np.maximum(np.array(self.size) // 3, 1).astype(int)
-        trial = [items.record(*box.tolist(), 2, 0, 0, 0, FRAGILE)] * 2
+        frame = self._frame
+        trial = [items.record(frame.length // 3 + 1, frame.width // 3 + 1, frame.height // 3 + 1, 2, 0, 0, 0, 0)] * 2
         policies.warm_up(self._policy, Pile(self._frame), Sight(trial[:1], trial[1:]), self.searches)
 
     def undo(self) -> Placement:

@@ -26,6 +26,7 @@ class Bins:
             raise BadInput(f"places must be a whole number from 1 to {MOST_PLACES}; got {places!r}.")
         self._task, self._view, self._places = Task(**task), view, places
         self._task.check()
+        self.observations: gym.Space[Any]
         if view == "spaces":
             self.observations = gym.Dict({"box": gym.Box(0, 1, (2, 3)), "spaces": gym.Box(-1, 2, (places, 6))})
         else:

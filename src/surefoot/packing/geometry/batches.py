@@ -6,11 +6,13 @@ Those that place boxes start at `start`, and return how far they came before the
 import numpy as np
 
 from surefoot.packing.geometry import candidates, features, heuristics, placing, skyline
-from surefoot.packing.geometry.kernel import kernel
+from surefoot.packing.geometry.kernel import kernel, variable
 from surefoot.packing.geometry.layout import Arrays, Record, Records
+from surefoot.packing.geometry.placing import ARRAYS_TOO_SMALL
 from surefoot.packing.geometry.polygons import Rect, grown, rect_of, within
 
-SPARE = -1  # the slot in which a place is tried out
+_SPARE = -1  # the slot in which a place is tried out
+_SNUG = variable(heuristics.SNUG)
 
 
 @kernel
@@ -46,12 +48,6 @@ def _copy_whole(source: Arrays, target: Arrays) -> None:
 
 
 @kernel
-def _put(pile: Arrays, item: Record, option: Record) -> bool:
-    verdict = placing.put(pile, item, option.turn, option.x, option.y, option.z, pile.frame[0].gap, np.bool_(False))
-    return verdict != placing.ARRAYS_TOO_SMALL
-
-
-@kernel
 def load(piles: Arrays, slot: int, pile: Arrays) -> None:
     _copy_whole(pile, _pile_at(piles, slot))
 
@@ -63,7 +59,7 @@ def grow(piles: Arrays, start: int, sources: np.ndarray, targets: np.ndarray, it
         pile = _pile_at(piles, targets[index])
         if sources[index] != targets[index]:
             _copy_whole(_pile_at(piles, sources[index]), pile)
-        if options[index].turn >= 0 and not _put(pile, items[index], options[index]):
+        if options[index].turn >= 0 and placing.take(pile, items[index], options[index]) == ARRAYS_TOO_SMALL:
             return index
     return len(sources)
 
@@ -84,16 +80,14 @@ def outcomes(
 
     `described` and `work` are each the same memory twice: as records, and as rows of words to be cleared.
     """
-    spare = _pile_at(piles, SPARE)
+    spare = _pile_at(piles, _SPARE)
     for index in range(start, len(slots)):
         pile, item, row = _pile_at(piles, slots[index]), items[index], ends[index]
-        found = candidates.best_places(
-            pile, item, np.int64(heuristics.SNUG), np.int64(candidates.EDGES), np.int64(0), options[index]
-        )
+        found = candidates.usual_places(pile, item, _SNUG, options[index])
         _copy_whole(pile, spare)
         for option in options[index, :found]:
             placing.copy(pile, spare)
-            if not _put(spare, item, option):
+            if placing.take(spare, item, option) == ARRAYS_TOO_SMALL:
                 return index
             described[1][row] = 0
             work[1][0] = 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from surefoot.packing.geometry import heuristics, placing, skyline
-from surefoot.packing.geometry.kernel import kernel
+from surefoot.packing.geometry.kernel import kernel, variable
 from surefoot.packing.geometry.layout import Arrays, Record, Records
 from surefoot.packing.geometry.polygons import Rect, rect_of
 
@@ -11,6 +11,12 @@ from surefoot.packing.geometry.polygons import Rect, rect_of
 # under them; places that are also centred on such a box.
 CORNERS, EDGES, CENTRES = range(3)
 SUPPORTS_AT_ONCE = 8
+_USUAL, _NO_SEED = variable(EDGES), variable(0)
+
+
+@kernel
+def usual_places(pile: Arrays, item: Record, heuristic: int, best: Records) -> int:
+    return best_places(pile, item, heuristic, _USUAL, _NO_SEED, best)
 
 
 @kernel

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 from numba.extending import register_jitable
@@ -26,6 +27,11 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 def kernel(function: F) -> F:
     """Compiled into whatever calls it from compiled code."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def variable(constant: int) -> Any:
+    """A constant to pass to a large kernel, which Numba would otherwise compile again for this very value."""
+    return np.array(constant)[()]
 
 
 def entry(function: F) -> F:

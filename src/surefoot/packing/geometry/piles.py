@@ -11,9 +11,10 @@ from surefoot.packing.geometry.kernel import entry
 from surefoot.packing.geometry.layout import OPTION, Arrays, Records
 from surefoot.packing.geometry.pile import Pile
 
-_load, _grow, _outcomes, _spaces = map(entry, (batches.load, batches.grow, batches.outcomes, batches.spaces))
+_load, _grow = entry(batches.load), entry(batches.grow)
+_outcomes, _spaces = entry(batches.outcomes), entry(batches.spaces)
 
-OWN = Arrays._fields[: Arrays._fields.index("below")]  # the arrays that have a slot axis
+_OWN = Arrays._fields[: Arrays._fields.index("below")]  # the arrays that have a slot axis
 _GROWING = {"boxes": 1, "polygons": 1, "bounds": 1, "contacts": 1, "tiles": 2, "spaces": 1}
 _GROWING |= {"below": 0, "level": 0, "pieces": 0}
 
@@ -35,7 +36,7 @@ class Piles:
         self.count = count
         self.arrays = Arrays(
             *(
-                np.zeros((count + 1, *array.shape) if name in OWN else array.shape, array.dtype)
+                np.zeros((count + 1, *array.shape) if name in _OWN else array.shape, array.dtype)
                 for name, array in like.arrays._asdict().items()
             )
         )
@@ -64,7 +65,7 @@ class Piles:
     def load(self, slot: int, pile: Pile) -> None:
         if (room := pile.room) not in self._rooms:
             self._rooms.add(room)
-            self._resize({name: (1,) * (name in OWN) + array.shape for name, array in pile.arrays._asdict().items()})
+            self._resize({name: (1,) * (name in _OWN) + array.shape for name, array in pile.arrays._asdict().items()})
         _load(self.arrays, slot, pile.arrays)
 
     def grow(self, sources: np.ndarray, targets: np.ndarray, items: Records, options: Records) -> None:

@@ -1,11 +1,13 @@
 """The only way into a pile. A box that breaks a rule is refused or, if it is there anyway, bears nothing."""
 
 from surefoot.packing.geometry import loads, skyline, spaces, stability
-from surefoot.packing.geometry.kernel import kernel
+from surefoot.packing.geometry.kernel import kernel, variable
 from surefoot.packing.geometry.layout import DECK, FRAGILE, UNLIMITED, Arrays, Record
 from surefoot.packing.geometry.polygons import Rect, append_corners, grown, rect_of, store, within
 
 SOUND, OUTSIDE, NOT_RESTING, UNSTABLE, OVERLOADING, TOO_HEAVY, ARRAYS_TOO_SMALL = range(7)
+
+_NO = variable(False)
 
 # For each turn, the item's sides that lie along x, y and z.
 ROTATIONS = ("lwh", "wlh", "lhw", "hlw", "whl", "hwl")
@@ -61,6 +63,11 @@ def put(pile: Arrays, item: Record, turn: int, x: int, y: int, z: int, clearance
     spaces.occupy(pile, grown(footprint, frame.gap), box.top)
     frame.boxes, frame.weight, frame.top = new + 1, frame.weight + item.weight, max(frame.top, box.top)
     return verdict
+
+
+@kernel
+def take(pile: Arrays, item: Record, option: Record) -> int:
+    return put(pile, item, option.turn, option.x, option.y, option.z, pile.frame[0].gap, _NO)
 
 
 @kernel

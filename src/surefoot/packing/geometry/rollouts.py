@@ -1,7 +1,5 @@
 """What a place leads to, if the boxes that follow are each put where a heuristic likes best."""
 
-import numpy as np
-
 from surefoot.packing.geometry import candidates, placing
 from surefoot.packing.geometry.kernel import kernel
 from surefoot.packing.geometry.layout import Arrays, Record, Records
@@ -26,20 +24,12 @@ def cost_of(
     """
     placing.copy(pile, spare)
     frame = spare.frame[0]
-    placing.put(spare, item, option.turn, option.x, option.y, option.z, frame.gap, np.bool_(False))
+    placing.take(spare, item, option)
     scores, left_out, ended = option.score, 0.0, False
     for later in following:
-        found = (
-            not ended
-            and candidates.best_places(spare, later, heuristic, np.int64(candidates.EDGES), np.int64(0), best) > 0
-        )
-        place = best[0]
-        if (
-            found
-            and placing.put(spare, later, place.turn, place.x, place.y, place.z, frame.gap, np.bool_(False))
-            == placing.SOUND
-        ):
-            scores += place.score
+        found = not ended and candidates.usual_places(spare, later, heuristic, best) > 0
+        if found and placing.take(spare, later, best[0]) == placing.SOUND:
+            scores += best[0].score
         else:
             left_out += float(later.length) * later.width * later.height
             scores += 2

@@ -94,7 +94,8 @@ class _Search:
         self._piles = bench(2 * self._width + _RIVALS * _MOST_FUTURES + 1, pile)
 
     def run(self) -> Choice | None:
-        nodes = _Nodes(*np.zeros((2, 1), int), no_options(1), np.zeros((1, len(self._items)), bool), *np.zeros((2, 1)))
+        slot, nothing = np.zeros(1, int), np.zeros(1)
+        nodes = _Nodes(slot, slot, no_options(1), np.zeros((1, len(self._items)), bool), nothing, nothing)
         for level in range(self._depth):
             if (deeper := self._deepen(nodes, level)) is None:
                 return self._choice(nodes, int(nodes.packed.round(6).argmax())) if level else None
@@ -143,8 +144,8 @@ class _Search:
         self._piles.grow(old.slot, slots, self._items.take(box), option)
         old.taken[np.arange(len(pair)), box] = True
         packed = old.packed + self._volumes[box] * (option["turn"] >= 0)
-        choice = (old.box, old.option) if level else (box, option)
-        return _Nodes(slots, *choice, old.taken, packed, totals[pair, place])
+        new = old._replace(slot=slots, packed=packed, total=totals[pair, place])
+        return new if level else new._replace(box=box, option=option)
 
     def _with_futures(self, nodes: _Nodes) -> np.ndarray:
         """The nodes' totals, blended with those of playing the same sampled boxes greedily on each."""

@@ -154,7 +154,7 @@ class Task:
         items = joined([item_of(Box(1, 1, 1, cog_margin=self.limits.cog_margin), limits)]).repeat(len(sides))
         items["length"], items["width"], items["height"] = sides.T * units.SCALE
         frame = frame_of(size, limits)
-        end = before + 1 + np.searchsorted(volume_of(items[before:]).cumsum(), frame.volume)
+        end = before + 1 + int(np.searchsorted(volume_of(items[before:]).cumsum(), frame.volume))
         outlooks = recent_outlook(sides_of(items), np.arange(before, min(end, len(items))) + 1)
         return Stream(_empty(frame), items[before:end], outlooks)
 
