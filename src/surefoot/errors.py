@@ -1,7 +1,11 @@
 """The errors that users see without a traceback."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class BadInput(ValueError):
@@ -26,6 +30,15 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> BadInput:
     if len(spellings) <= 60:
         return BadInput(f"{message} Choose from: {', '.join(spellings.values())}.")
     return BadInput(message)
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Lead any complaint with the file or key that caused it."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from None
 
 
 def describe_error(error: BaseException) -> str:

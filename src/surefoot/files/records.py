@@ -1,6 +1,5 @@
 """JSON records that carry a format number."""
 
-import errno
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +12,6 @@ from surefoot.values import checked
 T = TypeVar("T")
 
 FORMAT = 1
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def damaged(path: Path, reason: object) -> BadInput:

@@ -14,7 +14,7 @@ import numpy as np
 from surefoot.agents.interface import Agent, Transitions
 from surefoot.envs.interface import Episode
 from surefoot.envs.tape import Tape
-from surefoot.errors import BadInput, WorkFailed, describe_error
+from surefoot.errors import DISK_FULL, BadInput, WorkFailed, describe_error
 from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.run import CHECKPOINT, RECORD
@@ -175,7 +175,7 @@ class Member:
     def _fail(self, step: int, error: Exception) -> None:
         with suppress(OSError):
             self.settle(wait=True)
-        if isinstance(error, OSError) and error.errno in records.DISK_FULL:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
             error = WorkFailed(
                 f"At step {step:,}: the disk that holds {self.job.folder} is full. Free some space and run again."
             )

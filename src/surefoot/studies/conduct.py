@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surefoot import gpus
-from surefoot.errors import BadInput
+from surefoot.errors import BadInput, naming
 from surefoot.files import records
 from surefoot.files.lock import hold
 from surefoot.files.names import slug
@@ -26,7 +26,7 @@ from surefoot.studies.course import Course
 from surefoot.studies.definition import Study, adjusted, scaled
 from surefoot.studies.forecast import Forecast, check_disk, forecast
 from surefoot.studies.local import ThisMachine
-from surefoot.studies.pairs import make_pairs, naming
+from surefoot.studies.pairs import make_pairs
 from surefoot.studies.planning import Request
 from surefoot.studies.scheduler import Scheduler, make_units
 from surefoot.studies.venue import Venue

@@ -1,7 +1,6 @@
 """A study's pairs of task and algorithm, each checked and with its own settings, budget and sweep."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from surefoot.agents import catalogue
 from surefoot.agents.settings import Settings
 from surefoot.envs import source as sources
 from surefoot.envs.description import Description, describe
-from surefoot.errors import BadInput, unknown
+from surefoot.errors import BadInput, naming, unknown
 from surefoot.files.run import SUCCESS_KEYS
 from surefoot.studies.definition import Scope, Study, Sweep, Task
 from surefoot.values import spell
@@ -33,15 +32,6 @@ class Pair:
     def resolve(self, varied: Mapping[str, Any]) -> Settings:
         method = catalogue.find(self.algorithm)
         return method.resolve(self.preset, {**self.overrides, **varied}, self.description.spaces.actions.discrete)
-
-
-@contextmanager
-def naming(key: str) -> Iterator[None]:
-    """Lead any complaint with the key that caused it."""
-    try:
-        yield
-    except BadInput as error:
-        raise BadInput(f"{key}: {error}") from None
 
 
 def task_name(task: Task, source: sources.EnvSource) -> str:

@@ -8,13 +8,14 @@ from typing import Any
 
 from surefoot import seeds as seeding
 from surefoot.agents import catalogue
+from surefoot.errors import naming
 from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT
 from surefoot.files.study import Entry, Stage
 from surefoot.runs import job as jobs
 from surefoot.runs.checkpoint import Checkpoint
 from surefoot.runs.job import Job
-from surefoot.studies.pairs import Pair, naming
+from surefoot.studies.pairs import Pair
 
 _BASELINE_EPISODES = 10
 _BASELINE_KEEPS = ("max_episode_steps", "eval_max_steps", "info_keys")

@@ -9,10 +9,10 @@ from typing import Any
 
 from surefoot.agents import catalogue
 from surefoot.agents.search_spaces import SEARCH_SPACES
-from surefoot.errors import BadInput
+from surefoot.errors import BadInput, naming
 from surefoot.reports.readers.own import read_entry
 from surefoot.studies.definition import Study, Sweep
-from surefoot.studies.pairs import Pair, naming
+from surefoot.studies.pairs import Pair
 from surefoot.studies.planning import Planner, Request
 from surefoot.values import checked, spell
 
