@@ -11,7 +11,7 @@ from surefoot.errors import BadInput
 
 T = TypeVar("T")
 
-_COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)([kmb]?)", re.IGNORECASE)
+_COUNT = re.compile(r"(\d[\d_]{0,99}(?:\.\d{1,99})?(?:e\+?\d{1,2})?)([kmb]?)", re.IGNORECASE)
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
@@ -24,7 +24,7 @@ def parse_count(value: object, name: str) -> int:
         number = Fraction(match[1].replace("_", "")) * _MULTIPLES[match[2].lower()]
         if number.denominator == 1:
             return int(number)
-    raise BadInput(f"{name} must be a whole number, not negative, such as 5000, 200k or 1e6; got {value!r}.")
+    raise BadInput(f"{name} must be a whole number, not negative, such as 5000, 200k or 1e6; got {value!r:.80}.")
 
 
 def parse_value(text: str) -> Any:
@@ -32,7 +32,7 @@ def parse_value(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
             return parse(text)
     return text
 

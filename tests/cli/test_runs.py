@@ -47,6 +47,8 @@ SPACED = task("Spaced")
         (["train", "ppo", "absent.py:make"], "absent.py"),
         (["train", "ppo", "absent.module:make"], "no module 'absent.module'"),
         (["eval", "absent"], "no run folder"),
+        (["verify", "x" * 300], "name too long"),
+        (["train", "sac", "Pendulum-v1", "--steps", "9" * 5000], "whole number"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(cli, arguments, message):

@@ -88,6 +88,7 @@ HEAD = "id;length;width;height\n"
         ("l;w;h;qty\n1;1;1;1000000000\n", [], "from 1 to 50,000"),
         ("l;w;h;qty\n1;1;1;40000\n1;1;1;40000\n", [], "row 3: this passes the limit of 50,000"),
         ("l;w;h;fragile\n1;1;1;maybe\n", [], "yes or no"),
+        ("order;l;w;h\nA17;1;1;1\na17;1;1;1\n", [], "row 3, column 'order': 'a17' and 'A17' hardly differ"),
         ("length;height\n1;1\n", [], "no column for: width"),
         (HEAD + "a;400;300;200\n", ["--max-weight", "500"], "has no weights"),
         ("l;w;h;weight;max load\n1;1;1;1;5\n1;1;1;;\n", [], "row 3, column 'weight'"),

@@ -107,6 +107,12 @@ def test_a_plan_that_cannot_be_read(cli, text, message):
     assert (status, message in error) == (2, True)
 
 
+def test_a_slip_in_a_bins_name_does_not_hide_an_overlap():
+    Path("plan.csv").write_text("bin,x,y,z,l,w,h\nleft,0,0,0,9,9,9\nLeft,0,0,0,9,9,9\n")
+    with pytest.raises(surefoot.BadInput, match="row 3, column 'bin'"):
+        surefoot.verify("plan.csv", "euro")
+
+
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the real plan")
 def test_bed_bpps_own_example_fails():
     assert len(surefoot.verify(SHARED / "orders" / "bed-bpp-plan.json", "euro").faults) == 2

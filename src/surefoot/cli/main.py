@@ -1,12 +1,15 @@
 """The `surefoot` command."""
 
 import argparse
+import errno
 import signal
 import sys
 from collections.abc import Sequence
 
 from surefoot.cli import demo, packing, runs, studies
-from surefoot.errors import BadInput, CannotWrite, WorkFailed, unknown
+from surefoot.errors import DISK_FULL, BadInput, CannotWrite, WorkFailed, unknown
+
+_BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)  # even asking whether a path exists raises these
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -47,9 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (BadInput, WorkFailed) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2 if isinstance(error, BadInput) else 1
-    except CannotWrite as error:
-        print(f"Error: Cannot write {error.filename}: {error.strerror}.", file=sys.stderr)
-        return 1
+    except OSError as error:
+        failed = isinstance(error, CannotWrite) or error.errno in DISK_FULL
+        if not (failed or (error.filename and error.errno in _BAD_PATH)):
+            raise
+        name = error.filename or "a file"
+        print(f"Error: Cannot {'write' if failed else 'use'} {name}: {error.strerror}.", file=sys.stderr)
+        return 1 if failed else 2
     except KeyboardInterrupt:
         print("Stopped. For a run, a study or a journal, the same command goes on from here.", file=sys.stderr)
         return 130

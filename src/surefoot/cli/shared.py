@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
+
+from surefoot.errors import CannotWrite
 
 Commands = Any  # argparse gives the result of `add_subparsers` no public name
 
@@ -40,5 +43,13 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 def show(options: argparse.Namespace, result: dict[str, Any], text: str) -> None:
     if options.json:  # through a parser, since JSON has no NaN
         text = json.dumps(json.loads(json.dumps(result, default=str), parse_constant=lambda name: None))
+    emit(text)
+
+
+def emit(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        raise CannotWrite(error.errno, error.strerror, "standard output") from None

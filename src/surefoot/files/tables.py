@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from unicodedata import normalize
 
 from ftfy import guess_bytes
 
@@ -68,6 +68,11 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
+def folded(text: str) -> str:
+    """The same for names that differ only in letter case, Unicode form or a final full stop."""
+    return normalize("NFKC", text).casefold().rstrip(".")
+
+
 def words(title: object) -> str:
     """A column's title in lower case, with single spaces between its words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(title))
@@ -93,6 +98,13 @@ class Table:
     def text(self, row: Row, name: str) -> str:
         text = str(self.cell(row, name))
         return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA) else text
+
+    def check_spellings(self, name: str) -> None:
+        """Refuse a column that groups rows, if a slip of the keyboard may have split one of its groups."""
+        spellings: dict[str, str] = {}
+        for text, row in {self.text(row, name): row for row in self.rows}.items():
+            if (other := spellings.setdefault(folded(text), text)) != text:
+                raise self.fault(row, name, f"{text!r} and {other!r} hardly differ. Use one, or rename one.")
 
     def fault(self, row: Row, name: str, problem: str) -> BadInput:
         return BadInput(f"{self.path}, {self.row_word} {row[0]}, column {self.titles[self.columns[name]]!r}: {problem}")
@@ -207,13 +219,14 @@ def _lines(path: Path, text: str, separator: str) -> Iterator[Row]:
 def _sheets(path: Path) -> list[list[Row]]:
     import openpyxl
 
+    content = _read_bytes(path)
     try:
-        book = openpyxl.load_workbook(io.BytesIO(_read_bytes(path)), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs store wrong ones
         return [[(n, [_value(cell) for cell in row]) for n, row in enumerate(sheet.iter_rows(), 1)] for sheet in sheets]
-    except (BadZipFile, LookupError, SyntaxError, TypeError, ValueError, OSError) as error:
+    except Exception as error:  # damage can show in any of the zip, deflate, XML and workbook layers
         raise BadInput(f"{path} is not a readable xlsx file: {error}") from None
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from surefoot.errors import BadInput
+from surefoot.errors import BadInput, naming
 from surefoot.files import tables
 from surefoot.files.tables import Cell, Row, Table
 from surefoot.packing import units
@@ -185,10 +185,8 @@ class BoxReader:
                 "max_load": self.measure(row, "max_load", positive=False),
                 "cog_margin": None if margin is None else float(margin),
             }
-            try:
+            with naming(f"{table.path}, {table.row_word} {row[0]}"):
                 self._boxes[key] = Box(
                     length, width, height, id=identity, name=name, group=table.text(row, "group"), **fields
                 )
-            except BadInput as error:
-                raise BadInput(f"{table.path}, {table.row_word} {row[0]}: {error}") from None
         return self._boxes[key]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from surefoot.errors import BadInput
+from surefoot.errors import BadInput, naming
 from surefoot.files import tables
 from surefoot.files.tables import Row, Table
 from surefoot.packing import columns, units
@@ -74,12 +74,10 @@ def _boxes_of(order: Any) -> Any:
 
 
 def _bin(size: Any, limits: Limits, table: Table) -> Size | None:
-    try:
+    with naming(table.path):
         if size is None or isinstance(size, str):
             return units.parse_bin(size, limits.unit) if size else None
         check_size("A bin", size if isinstance(size, list) else ())
-    except BadInput as error:
-        raise BadInput(f"{table.path}: {error}") from None
     return size[0], size[1], size[2]
 
 
@@ -91,6 +89,8 @@ def _orders(
     counts: dict[str, int] = defaultdict(int)
     needs_weight = limits.max_weight is not None
     unweighed = None
+    if "order" in has:
+        table.check_spellings("order")
 
     def counted(row: Row) -> bool:
         """In JSON a box may leave its quantity out. In a column of them, a gap is a mistake."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from surefoot.errors import BadInput
+from surefoot.errors import BadInput, naming
 from surefoot.files import records, tables
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, Placement
@@ -94,7 +94,8 @@ def read(path: Path, bin: str | None = None, unit: str = "mm") -> Plan:
         return _from_bed_bpp(path, data, bin)
     records.check_format(data.get("format", 1), path)
     stored = checked(_Plan, data, f"{path} is not a sound plan")
-    limits = Limits(**{item.name: getattr(stored, item.name) for item in fields(Limits)}).settled()
+    with naming(path):
+        limits = Limits(**{item.name: getattr(stored, item.name) for item in fields(Limits)}).settled()
     plan = Plan(limits, [], {key: data[key] for key in ("policy",) if key in data})
     for order in stored.orders:
         plan.orders.append(result := OrderPlan(order.id))
@@ -149,6 +150,8 @@ def _from_table(path: Path, limits: Limits, bin: str | None) -> Plan:
     """Length, width and height are along x, y and z. A row with no position is a box that was not placed."""
     table = columns.read_table(path, also=("x", "y", "z"))
     reader, size = columns.BoxReader(table, limits, "." if table.separator == "," else None), _size(bin, limits, path)
+    for group in ("order", "bin"):
+        table.check_spellings(group)
     orders: dict[str, OrderPlan] = {}
     bins: dict[tuple[str, str], Bin] = {}
     for index, row in enumerate(table.rows):

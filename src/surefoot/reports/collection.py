@@ -103,6 +103,8 @@ def _name(log: RunLog, env: str | None, algorithm: str | None) -> None:
         log.notes.append(f"{log.source} does not name its env. Name it with --env.")
     parent = log.source.resolve().parent.name
     log.task, log.algorithm = log.task or env or f"unknown env in {parent}", log.algorithm or algorithm or parent
+    for name in ("task", "algorithm", "variant"):  # JSON and file names can hold what is not Unicode
+        setattr(log, name, getattr(log, name).encode(errors="backslashreplace").decode())
 
 
 def _task_facts(record: RunRecord) -> dict[str, Any]:

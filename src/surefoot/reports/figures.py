@@ -183,9 +183,10 @@ def diagnostics(section: Section) -> Figure | None:
     panels = []
     for title, lines in found.items():
         rows = [row for label, line in lines.items() for row in _points(label, line.steps, value=line.values.mean(0))]
+        lone = any(len(line.steps) == 1 for line in lines.values())  # a line of one point draws nothing
         logarithmic = title == "critic loss" and all(row["value"] > 0 for row in rows)
         y = _amount("value", title, scale={"type": "log"} if logarithmic else {"zero": False}, axis={"tickCount": 5})
-        panels.append(_layer(rows, "line", {"x": x, "y": y, "color": colour}, strokeWidth=1.3))
+        panels.append(_layer(rows, "line", {"x": x, "y": y, "color": colour}, strokeWidth=1.3, point=lone))
     return _figure(
         "losses", f"Losses and values in training, as means over seeds.{caption}", section.title, _panels(panels)
     )

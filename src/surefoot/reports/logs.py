@@ -15,6 +15,7 @@ KINDS: dict[Kind, str] = {"eval": "evaluation", "train": "training"}
 
 DIAGNOSTICS = ("critic_loss", "actor_loss", "q_value", "value")
 _POINTS = 100
+_LARGEST = 1e100  # beyond it a number counts as infinite, since sums of its powers would be
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class RunLog:
         return f"{self.algorithm} {self.variant}".strip()
 
     def add(self, kind: Kind, steps: ArrayLike, values: ArrayLike, seconds: ArrayLike = np.nan) -> None:
-        if np.isinf(np.asarray(values, float)).any():
+        if (abs(np.asarray(values, float)) > _LARGEST).any():
             self.notes.append(f"{self.source}: infinite {KINDS[kind]} values are left out.")
         if (made := curve(steps, values, seconds)) is not None:
             self.curves[kind] = made
@@ -72,7 +73,8 @@ def pooled(steps: ArrayLike) -> np.ndarray:
 
 def curve(steps: ArrayLike, values: ArrayLike, seconds: ArrayLike = np.nan) -> Curve | None:
     """The mean value and latest time at each step that has a value."""
-    arrays = np.broadcast_arrays(*(np.asarray(part, float) for part in (steps, values, seconds)))
+    given = np.array(np.broadcast_arrays(steps, values, seconds), float)
+    arrays = np.where(abs(given) > _LARGEST, np.nan, given)
     steps, values, seconds = (array[np.isfinite(arrays[0]) & np.isfinite(arrays[1])] for array in arrays)
     if not len(steps):
         return None

@@ -28,9 +28,16 @@ class Run:
     @property
     def evaluations(self) -> dict[int, list[float]]:
         """The returns of each evaluation's episodes, by step."""
+        path, record = self.path / EVAL_LOG, self.record
         returns: dict[int, list[float]] = {}
-        for row in logs.read(self.path / EVAL_LOG):
-            returns.setdefault(int(row["step"]), []).append(float(row["return"]))
+        for row in logs.read(path):
+            try:
+                returns.setdefault(int(row["step"]), []).append(float(row["return"]))
+            except (KeyError, ValueError):
+                raise records.damaged(path, "a row has no step or no return.") from None
+        evaluated = record.status == "finished" and record.settings.get("eval_every")
+        if evaluated and len(returns.get(record.step, ())) != record.settings.get("eval_episodes"):
+            raise records.damaged(path, "it lacks the last evaluation.")
         return returns
 
     @property

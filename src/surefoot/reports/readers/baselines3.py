@@ -3,7 +3,6 @@
 import json
 import re
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -58,7 +57,7 @@ def _evaluations(log: RunLog, path: Path, metric: str) -> None:
                 values = arrays[key].reshape(len(steps), -1).mean(1, dtype=float)
                 stands = after_restarts(steps, path, log.notes)
                 log.add("eval", steps[stands], values[stands])
-    except (OSError, ValueError, TypeError, KeyError, EOFError, BadZipFile) as error:
+    except Exception as error:  # damage can show in any of the zip, deflate and array layers
         raise BadInput(f"{path} is not readable: {error}.") from None
 
 
@@ -72,7 +71,7 @@ def _monitors(log: RunLog, paths: list[Path], metric: str) -> None:
         try:
             facts = json.loads(header[1] if header else "{}")
             start = float(facts.get("t_start", 0))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError, RecursionError):
             raise BadInput(f"{path} has a damaged first line.") from None
         if not log.task and facts.get("env_id") not in (None, "None"):
             log.task = str(facts["env_id"])

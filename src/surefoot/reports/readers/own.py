@@ -50,7 +50,7 @@ def read_entry(folder: Path, entry: Entry, metric: str) -> RunLog:
     try:
         if (path / RECORD).exists():
             log = read_run(path, metric)
-    except BadInput as error:
+    except (BadInput, OSError) as error:
         log.status, log.error = "failed", str(error)
     if log.status != "finished" and (entry.error or entry.pruned):
         log.status, log.error = ("failed", entry.error) if entry.error else ("pruned", None)

@@ -1,13 +1,12 @@
 """Spinning Up: progress.txt, and the config.json beside it."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from surefoot.errors import BadInput
-from surefoot.files.tables import read_text
+from surefoot.files.tables import read_json
 from surefoot.reports.logs import Kind, RunLog
 from surefoot.reports.readers.columns import after_restarts, read_columns
 from surefoot.reports.readers.names import from_path
@@ -30,8 +29,8 @@ def is_log(name: str) -> bool:
 
 def read(folder: Path, files: list[Path], metric: str) -> RunLog:
     log = RunLog(folder, *from_path(folder))
-    with suppress(BadInput, ValueError, AttributeError):  # the log stands without it
-        config = json.loads(read_text(folder / "config.json"))
+    with suppress(BadInput, AttributeError):  # the log stands without it
+        config = read_json(folder / "config.json")
         log.seed, log.task = str(config.get("seed", "")), str(config.get("env_name") or log.task)
         if name := str(config.get("exp_name", "")):
             log.algorithm = log.algorithm or name

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from math import nan
 from pathlib import Path
-from unicodedata import normalize
 
 from surefoot.errors import BadInput
 from surefoot.files import tables
@@ -42,9 +41,7 @@ def read(path: Path, metric: str) -> list[RunLog]:
         if (kind := _KINDS.get(table.text(row, "kind").lower() or "eval")) is None:
             raise table.fault(row, "kind", "write eval or train.")
         texts = ((name, table.text(row, name)) for name in ("env", "algorithm", "variant", "seed"))
-        run = tuple(
-            spellings.setdefault((name, normalize("NFKC", text).casefold().rstrip(".")), text) for name, text in texts
-        )
+        run = tuple(spellings.setdefault((name, tables.folded(text)), text) for name, text in texts)
         if table.text(row, metric).lower() in ("", "nan", "na", "n/a", "#n/a"):
             blank.append(row[0])
             continue
