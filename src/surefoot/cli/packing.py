@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from surefoot.cli.shared import Commands, add_command, show
+from surefoot.cli.shared import Commands, add_command, emit, show
 from surefoot.errors import BadInput
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def _stream(options: argparse.Namespace, limits: dict[str, Any]) -> None:
     packer.warm_up()
     with closing(Stream(packer, options.journal)) as stream:
         for line in filter(bytes.strip, sys.stdin.buffer):
-            print(json.dumps(stream.answer(line)), flush=True)
+            emit(json.dumps(stream.answer(line)))
         if options.out:
             plan_writing.write(stream.plan(), Path(options.out), options.format)
 

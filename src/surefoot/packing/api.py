@@ -70,9 +70,9 @@ def pack(
     starts = _starts(earlier, listed, settled) if earlier else {}
 
     def size_of(order: Order) -> Size:
-        earlier = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
+        begun = next((one.size for one in reversed(starts[order.id].bins)), None) if order.id in starts else None
         length, width, height = map(
-            units.plain, size if size is not None else earlier or order.bin or units.parse_bin("euro", settled.unit)
+            units.plain, size if size is not None else begun or order.bin or units.parse_bin("euro", settled.unit)
         )
         return length, width, height
 

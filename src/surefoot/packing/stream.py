@@ -37,7 +37,7 @@ class Stream:
         for number, entry in enumerate(self._journal.entries if self._journal else (), 2):
             try:
                 self._repeat(entry["request"], entry["answer"])
-            except (BadInput, LookupError, TypeError, ValueError) as error:
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
                 self.close()
                 raise records.damaged(journal, f"line {number} does not follow from those before it: {error}") from None  # type: ignore[arg-type]
 
