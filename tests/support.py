@@ -1,12 +1,15 @@
 """Helpers that several tests share."""
 
 import csv
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import surefoot
 from surefoot.files import records
@@ -14,6 +17,9 @@ from surefoot.files.run import RunRecord
 from surefoot.values import spell
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+SAMPLES = Path(__file__).with_name("fixtures") / f"format-{records.FORMAT}"
 TASKS = Path(__file__).with_name("tasks.py")
 LEARNERS = ("vpg", "ppo", "ddpg", "td3", "sac")
 ON_POLICY = ("vpg", "ppo")
@@ -75,6 +81,20 @@ def contents(folder):
 def start(*arguments, **options):
     command = [sys.executable, "-m", "surefoot", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def rerun_in_namespace(kind, environment=()):
+    """Runs the test in a second pytest, in a namespace of its own. False if this is that second one."""
+    if os.environ.get("TEST_NAMESPACE"):
+        return False
+    unshare = ["unshare", "--map-root-user", kind]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"]).returncode:
+        pytest.skip("needs Linux namespaces")
+    name = os.environ["PYTEST_CURRENT_TEST"].removesuffix(" (call)")
+    test = [ROOT / name, "-m", "", f"--basetemp={Path.cwd()}/inner"]
+    inside = os.environ | dict(environment) | {"TEST_NAMESPACE": "1"}
+    assert subprocess.run([*unshare, sys.executable, "-m", "pytest", *test], env=inside).returncode == 0
+    return True
 
 
 def wait_for(condition, process, seconds=180):

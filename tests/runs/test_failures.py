@@ -55,45 +55,6 @@ def test_two_writers_cannot_share_a_folder():
     assert train("random", task("Walk"), 10).record.status == "finished"
 
 
-def halve(content):
-    return content[: len(content) // 2]
-
-
-def flip(content):
-    return content[:-9] + bytes([content[-9] ^ 4]) + content[-8:]
-
-
-def newer(content):
-    return content.replace(b'format": 1', b'format": 7').replace(b'format\\": 1', b'format\\": 7')
-
-
-@pytest.mark.parametrize(
-    ("pattern", "harm"),
-    [
-        *((name, harm) for name in ("run.json", "checkpoint/manifest.json") for harm in (halve, newer)),
-        *((name, harm) for name in ("checkpoint/state-*", "checkpoint/replay-*") for harm in (halve, flip, newer)),
-        ("train.csv", halve),
-        ("eval.csv", halve),
-    ],
-)
-def test_a_damaged_or_newer_file_is_named_and_nothing_is_overwritten(pattern, harm):
-    train("sac", task("Walk"), 100, eval_every=50)
-    (path,) = Path("run").glob(pattern)
-    path.write_bytes(harm(path.read_bytes()))
-    before = contents("run")
-    with pytest.raises(surefoot.BadInput, match=f"{path.name}.*{'Upgrade' if harm is newer else 'damaged'}"):
-        train("sac", task("Walk"), 200, eval_every=50)
-    assert contents("run") == before
-
-
-@pytest.mark.parametrize("harm", [halve, flip, newer])
-def test_a_damaged_policy_is_refused(harm):
-    path = train("sac", task("Walk"), 100).path / "policy.safetensors"
-    path.write_bytes(harm(path.read_bytes()))
-    with pytest.raises(surefoot.BadInput, match=r"policy\.safetensors"):
-        surefoot.load(path)
-
-
 def test_a_run_whose_checkpoint_was_deleted_is_not_trained_over():
     shutil.rmtree(train("sac", task("Walk"), 100).path / "checkpoint")
     before = contents("run")

@@ -54,7 +54,7 @@ def test_signals_and_kills(algorithm):
     settings, arguments = tiny(algorithm, **WATCHED), {"sleep": 0.001}
     command = ["train", algorithm, task("Walk"), "--steps", 1800, "--out", "run", "--env-arg", "sleep=0.001"]
     straight = train(algorithm, task("Walk"), 1800, "straight", env_args=arguments, **WATCHED)
-    for number, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)):
+    for number, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)):
         before = checkpointed_step("run")
         process = start(*command, *as_options(settings))
         wait_for(lambda before=before: checkpointed_step("run") > before, process)

@@ -1,4 +1,4 @@
-import os
+from ctypes.util import find_library
 from pathlib import Path
 
 import av
@@ -27,11 +27,10 @@ def test_a_gif_is_the_first_episode_at_the_envs_speed():
     assert frames == [((10 * time, 0, 200), 20) for time in range(0, result.lengths[0] + 1, 2)]
 
 
+@pytest.mark.skipif(not find_library("EGL"), reason="needs EGL")
 def test_an_mp4_of_a_robot(cli):
     status, out, error = cli("eval", train("random", "InvertedPendulum-v5", 10).path, "--video", "pole.mp4")
-    if "apt install" in error and not os.environ.get("CI"):
-        pytest.skip("needs EGL")
-    assert (status, "pole.mp4" in out) == (0, True)
+    assert (status, "pole.mp4" in out) == (0, True), error
     with av.open("pole.mp4") as video:
         first, *_, last = (frame.to_ndarray(format="gray").astype(int) for frame in video.decode(video=0))
     assert np.abs(first - last).max() > 50

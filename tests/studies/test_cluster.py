@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import TASKS, as_options, outcome, start, tiny, wait_for
+from support import TASKS, as_options, outcome, rerun_in_namespace, start, tiny, wait_for
 
 from surefoot.studies.cluster import connection
 
@@ -74,23 +74,10 @@ def in_a_namespace(test):
     @functools.wraps(test)
     def isolated(*arguments, **fixtures):
         pytest.importorskip("ray")
-        if os.environ.get("TEST_NAMESPACE"):
+        if not rerun_in_namespace("--net", RAY_SETTINGS):
             with socket.socket() as any_socket:  # bring loopback up
                 fcntl.ioctl(any_socket, 0x8914, struct.pack("16sH22x", b"lo", 0x41))
-            return test(*arguments, **fixtures)
-        unshare = ["unshare", "--map-root-user", "--net"]
-        if not shutil.which("unshare") or subprocess.run([*unshare, "true"]).returncode:
-            pytest.skip("needs network namespaces")
-        command = [
-            *unshare,
-            sys.executable,
-            "-m",
-            "pytest",
-            f"{__file__}::{test.__name__}",
-            f"--basetemp={Path.cwd()}/inner",
-        ]
-        assert subprocess.run(command, env=os.environ | RAY_SETTINGS | {"TEST_NAMESPACE": "1"}).returncode == 0
-        return None
+            test(*arguments, **fixtures)
 
     return isolated
 
