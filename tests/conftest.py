@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -31,6 +32,16 @@ def cli(capsys):
         return main([str(argument) for argument in arguments]), *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Reports whose figures are only checked to be JSON, since drawing takes nearly all of their time."""
+    import vl_convert
+
+    monkeypatch.setattr(vl_convert, "vegalite_to_svg", lambda spec: json.dumps(spec, allow_nan=False))
+    for name in ("svg_to_png", "svg_to_pdf"):
+        monkeypatch.setattr(vl_convert, name, lambda svg, *scale: b"")
 
 
 @pytest.fixture(scope="module")
