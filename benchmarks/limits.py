@@ -64,8 +64,8 @@ def full_buffer(env):
     import resource
 
     from surefoot.runs.events import Logged
-    from surefoot.runs.job import prepare
     from surefoot.runs.loop import advance
+    from surefoot.runs.preparation import prepare
 
     def speeds(warmup):
         overrides = {"warmup": warmup, "eval_every": 0, "log_every": 500}

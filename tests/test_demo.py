@@ -5,7 +5,7 @@ from surefoot import demo
 
 
 def test_it_trains_packs_verifies_and_names_two_pages(cli, monkeypatch):
-    for name, value in {"ALGORITHMS": "ppo,random", "SEEDS": 1, "STEPS": 100, "BOXES": 5}.items():
+    for name, value in {"ALGORITHMS": "sac,random", "SEEDS": 1, "STEPS": 100, "BOXES": 5}.items():
         monkeypatch.setattr(demo, name, value)
     status, out, _ = cli("demo")
     assert (status, "all 5 boxes stand" in out) == (0, True)

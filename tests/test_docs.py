@@ -29,6 +29,10 @@ def steps(page):
             yield from (words[1:] for words in commands if words[:1] == ["surefoot"])
 
 
+def within(budget, call):
+    return lambda *arguments, **options: call(*arguments, **options | budget)
+
+
 def test_every_command_is_shown_and_understood():
     parser, names = _parser()
     commands = [step for page in PAGES for step in steps(page) if isinstance(step, list)]
@@ -56,11 +60,9 @@ def test_a_page_runs(cli, undrawn, monkeypatch, page):
             fake_run(folder, [1, 2 + seed], seed=seed)
         Path("results.csv").write_text("algorithm,env,seed,step,return\nppo,Task-v0,0,100,1\n")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
-    for name, budget in BUDGETS.items():
-        call = getattr(surefoot, name := name.replace("eval", "evaluate"))
-        monkeypatch.setattr(
-            surefoot, name, lambda *given, _=(call, budget), **named: _[0](*given, **named | _[1]), False
-        )
+    for command, budget in BUDGETS.items():
+        name = "evaluate" if command == "eval" else command
+        monkeypatch.setattr(surefoot, name, within(budget, getattr(surefoot, name)))
     scope = {"surefoot": surefoot, "boxes": [surefoot.Box(400, 300, 200)]}
     for step in steps(page):
         if isinstance(step, str):

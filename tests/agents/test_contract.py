@@ -13,7 +13,7 @@ from surefoot.agents.interface import Transitions
 from surefoot.agents.presets import PRESETS
 from surefoot.runs import loop
 from surefoot.runs.checkpoint import Checkpoint
-from surefoot.runs.job import prepare
+from surefoot.runs.preparation import prepare
 from surefoot.runs.program import program_for
 
 each_agent = pytest.mark.parametrize("algorithm", LEARNERS)

@@ -5,8 +5,8 @@ from pathlib import Path
 from support import tiny
 
 from surefoot.runs.events import Logged
-from surefoot.runs.job import prepare
 from surefoot.runs.loop import advance
+from surefoot.runs.preparation import prepare
 
 
 def test_a_step_leaves_no_object_behind_in_an_episode_or_between_checkpoints():

@@ -12,7 +12,7 @@ from support import as_options, contents, outcome, rows, start, task, tiny, trai
 
 import surefoot
 from surefoot.runs import checkpoint, loop
-from surefoot.runs.job import prepare
+from surefoot.runs.preparation import prepare
 
 WATCHED = {"eval_every": 150, "eval_episodes": 2, "log_every": 70, "checkpoint_every": 90}
 

@@ -13,7 +13,7 @@ import surefoot
 from surefoot import gpus
 from surefoot.runs import loop
 from surefoot.runs.events import Failed
-from surefoot.runs.job import prepare
+from surefoot.runs.preparation import prepare
 from surefoot.studies import local
 from surefoot.studies.sizing import Sizing
 from surefoot.studies.worker import Unit

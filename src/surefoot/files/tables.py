@@ -2,25 +2,20 @@
 
 import csv
 import io
-import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
-from ftfy import guess_bytes
-
 from surefoot.errors import BadInput
+from surefoot.files.documents import read_bytes, read_text
 
 Cell = str | Decimal  # a spreadsheet's numbers need no parsing
 Row = tuple[int, list[Cell]]  # with its number in the file, from 1
 
-MOST_BYTES = 200_000_000
 _HEADER_WITHIN = 50  # rows
 _GROUPING = re.compile("(?<=\\d)[ '_\u00a0\u202f\u2019](?=\\d{3}(?!\\d))")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
@@ -31,36 +26,6 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 class MissingColumns(BadInput):
     """No row of a file has all the titles that are needed."""
-
-
-def read_json(path: Path) -> Any:
-    def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(table := dict(pairs)) < len(pairs):
-            raise ValueError(f"the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} is given twice")
-        return table
-
-    text = read_text(path)
-    try:
-        return json.loads(text, object_pairs_hook=distinct)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON: {error}.") from None
-
-
-def read_text(path: Path) -> str:
-    """In UTF-8, UTF-16 or Windows' code page."""
-    try:
-        return guess_bytes(_read_bytes(path))[0].removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise BadInput(f"{path} is not readable text: {error}.") from None
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise BadInput(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB. Split it.")
-        return path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def as_text(text: str) -> str:
@@ -219,7 +184,7 @@ def _lines(path: Path, text: str, separator: str) -> Iterator[Row]:
 def _sheets(path: Path) -> list[list[Row]]:
     import openpyxl
 
-    content = _read_bytes(path)
+    content = read_bytes(path)
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

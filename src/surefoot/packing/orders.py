@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from surefoot.errors import BadInput, naming
-from surefoot.files import tables
+from surefoot.files import documents
 from surefoot.files.tables import Row, Table
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, check_size
@@ -48,7 +48,7 @@ def read(path: Path, limits: Limits, decimal: str | None = None) -> list[Order]:
 
 def _json_orders(path: Path) -> Iterator[tuple[str, Any, Any]]:
     """Each order's id, boxes and bin."""
-    data = tables.read_json(path)
+    data = documents.read_json(path)
     data = data.get("orders", data) if isinstance(data, Mapping) else data
     if isinstance(data, list) and not any(_boxes_of(item) is not None for item in data):
         data = {"boxes": data}

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from surefoot.errors import BadInput, naming
-from surefoot.files import records, tables
+from surefoot.files import documents, records
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, Placement
 from surefoot.packing.plans import Bin, OrderPlan, Plan, Step, Unplaced
@@ -87,7 +87,7 @@ def read(path: Path, bin: str | None = None, unit: str = "mm") -> Plan:
     """`bin` replaces the plan's own. `unit` is that of a table whose titles name none."""
     if path.suffix.lower() != ".json":
         return _from_table(path, Limits(unit=unit, placement_error=0).settled(), bin)
-    data = tables.read_json(path)
+    data = documents.read_json(path)
     if not isinstance(data, Mapping) or not data:
         raise BadInput(f"{path} is not a plan.")
     if "orders" not in data and "format" not in data:

@@ -1,65 +1,21 @@
-"""Measuring a policy on episodes of its own."""
+"""`evaluate`: measuring a stored policy."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-import numpy as np
-
 from surefoot import seeds
 from surefoot.agents import catalogue
-from surefoot.agents.settings import Settings
 from surefoot.envs import source as sources
-from surefoot.envs.batch import open_envs
-from surefoot.envs.description import Description, describe
-from surefoot.envs.interface import Episode
+from surefoot.envs.description import describe
 from surefoot.envs.source import EnvLike, EnvSource
 from surefoot.errors import BadInput
-from surefoot.files.run import SUCCESS_KEYS
 from surefoot.policies.policy import Policy, load, locate
-
-
-def safety_limit(settings: Settings, description: Description) -> int | None:
-    """The length at which evaluation gives up on an episode, if nothing else would end it."""
-    return None if settings.max_episode_steps or description.time_limit else settings.eval_max_steps
-
-
-def play(
-    source: EnvSource,
-    description: Description,
-    settings: Settings,
-    choose: Callable[[np.ndarray, np.random.Generator], np.ndarray],
-    seed: int,
-    subprocesses: bool = False,
-) -> list[Episode]:
-    """Episodes on new envs, in rounds of one an env, so that short episodes count no more than long ones."""
-    total = settings.eval_episodes or 1
-    count = description.native_batch or min(settings.num_envs, total)
-    limit = settings.max_episode_steps or safety_limit(settings, description)
-    envs = open_envs(
-        source, description, count, limit=limit, info_keys=settings.info_keys, subprocesses=subprocesses, once=True
-    )
-    random = np.random.default_rng(seed)
-    episodes: list[Episode] = []
-    with closing(envs):
-        for first in range(0, total, count):
-            wanted = min(count, total - first)
-            rows = envs.reset([seeds.derive(seed, first + index) for index in range(count)])
-            ended: dict[int, Episode] = {}
-            rewards: list[Any] = []
-            while len(ended) < wanted and len(rewards) != limit:
-                step = envs.step(choose(rows, random))
-                rows = step.observation
-                rewards.append(step.reward)
-                ended = {index: episode for index, episode in enumerate(step.episode[:wanted]) if episode} | ended
-            totals = np.sum(rewards, axis=0).tolist()  # a vector env cannot be told to cut its episodes off
-            episodes += [ended.get(index) or Episode(totals[index], len(rewards), {}) for index in range(wanted)]
-    return episodes
+from surefoot.runs.episodes import info_means, play, safety_limit
 
 
 @dataclass(frozen=True)
@@ -75,12 +31,6 @@ class Evaluation:
     lengths: list[int]
     info: dict[str, float]
     cut_off: int  # episodes that were given up on
-
-
-def info_means(episodes: list[Episode]) -> dict[str, float]:
-    keys = dict.fromkeys(key for episode in episodes for key in episode.info)
-    counted = {key: [episode for episode in episodes if key in episode.info or key in SUCCESS_KEYS] for key in keys}
-    return {key: fmean(episode.info.get(key, 0) for episode in among) for key, among in counted.items()}
 
 
 def evaluate(

@@ -21,7 +21,7 @@ from surefoot.files.run import CHECKPOINT, RECORD
 from surefoot.files.tensors import Tensors, nest, within
 from surefoot.policies.policy import BEST, LAST, Origin, Policy
 from surefoot.runs import checkpoint
-from surefoot.runs.evaluation import info_means, safety_limit
+from surefoot.runs.episodes import info_means, safety_limit
 from surefoot.runs.events import Evaluated, Event, Failed, Logged, Notice
 from surefoot.runs.job import Job, check_unchanged
 from surefoot.runs.logbook import Logbook

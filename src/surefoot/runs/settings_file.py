@@ -7,7 +7,7 @@ from typing import Any
 import tomli_w
 
 from surefoot.errors import BadInput
-from surefoot.files import atomic, toml
+from surefoot.files import atomic, documents
 
 
 def write(path: Path, algorithm: str, preset: str, settings: Mapping[str, Any]) -> None:
@@ -17,7 +17,7 @@ def write(path: Path, algorithm: str, preset: str, settings: Mapping[str, Any]) 
 
 def read(path: Path, algorithm: str) -> tuple[str | None, dict[str, Any]]:
     """The file's preset, if it names one, and its settings."""
-    values = toml.read(path)
+    values = documents.read_toml(path)
     if str(meant := values.pop("algorithm", algorithm)).lower() != algorithm.lower():
         raise BadInput(f"{path} holds settings for {meant}, not for {algorithm}.")
     preset = values.pop("preset", None)

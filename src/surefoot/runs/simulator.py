@@ -13,7 +13,7 @@ from surefoot.errors import BadInput, WorkFailed
 from surefoot.files.tensors import Tensors
 from surefoot.policies.actor import Actor
 from surefoot.policies.networks import Weights
-from surefoot.runs.evaluation import play
+from surefoot.runs.episodes import play
 from surefoot.runs.job import Job
 
 _PAGE = 256  # rows of noise drawn at once

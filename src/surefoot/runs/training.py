@@ -13,7 +13,8 @@ from surefoot.gpus import Device
 from surefoot.runs import interrupts, settings_file
 from surefoot.runs.events import Evaluated, Failed
 from surefoot.runs.folder import Run
-from surefoot.runs.job import Job, check_memory, prepare
+from surefoot.runs.job import Job, check_memory
+from surefoot.runs.preparation import prepare
 from surefoot.runs.progress import Display
 from surefoot.runs.workload import wants_gpu
 

@@ -14,7 +14,7 @@ from surefoot.agents.settings import MOST_STEPS, OffPolicySettings
 from surefoot.errors import BadInput
 from surefoot.files import logs
 from surefoot.files.run import TRAIN_LOG
-from surefoot.runs import job as jobs
+from surefoot.runs import preparation
 from surefoot.studies.costs import speed_key
 from surefoot.studies.forecast import duration
 from surefoot.studies.planning import Request
@@ -52,7 +52,7 @@ def _pilot(request: Request, folder: Path, scheduler: Scheduler) -> Request:
     if isinstance(job.settings, OffPolicySettings):
         overrides |= {"warmup": 0, "learning_starts": 0}
     steps = row * _PILOT_ROWS
-    pilot = jobs.new(
+    pilot = preparation.new(
         folder, job.source, job.description, job.record.algorithm, steps, job.record.seed, job.record.preset, overrides
     )
     return Request(replace(request.entry, variant="speed test"), pilot, steps)

@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field
 
 from surefoot.agents import catalogue
 from surefoot.errors import BadInput, unknown
-from surefoot.files import toml
-from surefoot.runs.job import parse_steps
+from surefoot.files import documents
+from surefoot.runs.preparation import parse_steps
 from surefoot.values import checked, parse_count
 
 MOST_RUNS = 100_000
@@ -143,7 +143,7 @@ def load(name: str) -> Study:
         if name not in shipped():
             raise unknown("study", name, shipped())
         path = shipped()[name]
-    study = define({"name": path.stem, **toml.read(path)}, str(path))
+    study = define({"name": path.stem, **documents.read_toml(path)}, str(path))
     tasks = [
         replace(task, env=str(path.parent / task.env)) if ".py:" in str(task.env) else task for task in study.tasks
     ]

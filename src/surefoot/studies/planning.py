@@ -12,9 +12,9 @@ from surefoot.errors import naming
 from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT
 from surefoot.files.study import Entry, Stage
-from surefoot.runs import job as jobs
+from surefoot.runs import preparation
 from surefoot.runs.checkpoint import Checkpoint
-from surefoot.runs.job import Job
+from surefoot.runs.job import Job, read_record
 from surefoot.studies.pairs import Pair
 
 _BASELINE_EPISODES = 10
@@ -52,7 +52,9 @@ class Planner:
         label = f"{pair.variant} {variant}".strip()
         with naming(f"{pair.algorithm} {label}".strip() + f" on {pair.task}"):
             overrides = _beyond_preset(pair, varied)
-            first = jobs.new(Path(), pair.source, pair.description, pair.algorithm, steps, 0, pair.preset, overrides)
+            first = preparation.new(
+                Path(), pair.source, pair.description, pair.algorithm, steps, 0, pair.preset, overrides
+            )
             identity = {name: value for name, value in overrides.items() if name != "subprocesses"}
             key = json.dumps([pair.source.name, pair.source.arguments, pair.preset, identity], sort_keys=True)
             home = "baselines" if stage == "baseline" else "runs"
@@ -84,15 +86,15 @@ class Planner:
             own if own.exists() or self._budgets.get(shared, steps) != steps or not _can_reach(shared, new) else shared
         )
         self._budgets[folder] = steps
-        if stored := jobs.read_record(folder):
-            return jobs.resume(
+        if stored := read_record(folder):
+            return preparation.resume(
                 folder, stored, new.source, new.description, stored.algorithm, steps, seed, None, overrides
             )
         return replace(new, folder=folder)
 
 
 def _can_reach(folder: Path, new: Job) -> bool:
-    stored = jobs.read_record(folder)
+    stored = read_record(folder)
     if stored is None or stored.steps == new.record.steps:
         return True
     straight = stored.steps < new.record.steps and not new.settings.anneal_learning_rate

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from surefoot.errors import BadInput
+from surefoot.files.documents import read_text
 from surefoot.files.run import SUCCESS_KEYS
-from surefoot.files.tables import read_text
 from surefoot.reports.logs import RunLog
 from surefoot.reports.readers.columns import after_restarts, read_columns
 from surefoot.reports.readers.names import from_path

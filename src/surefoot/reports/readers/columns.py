@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from surefoot.errors import BadInput
-from surefoot.files.tables import read_text
+from surefoot.files.documents import read_text
 
 _TRUTHS = {"": "nan", "True": "1", "False": "0"}
 

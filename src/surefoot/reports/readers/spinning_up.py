@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from surefoot.errors import BadInput
-from surefoot.files.tables import read_json
+from surefoot.files.documents import read_json
 from surefoot.reports.logs import Kind, RunLog
 from surefoot.reports.readers.columns import after_restarts, read_columns
 from surefoot.reports.readers.names import from_path
