@@ -1,12 +1,13 @@
 """What a plan achieves."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from math import prod
 from statistics import fmean
 
 from surefoot.packing.boxes import Limits, Placement
 from surefoot.packing.plans import Bin, OrderPlan
+from surefoot.packing.proof.solids import Neighbours, solid_of
+from surefoot.packing.units import shown
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,18 @@ def _contact(upper: Placement, lower: Placement) -> float:
 def summarise_bin(bin: Bin) -> BinSummary:
     placements = bin.placements
     deck = Placement(placements[0].box, (0, 0, 0), (*bin.size[:2], 0))
-    tops: dict[float, list[Placement]] = defaultdict(list, {0: [deck]})
+    solids = list(map(solid_of, placements))
+    neighbours = Neighbours(solids, 0)
     supports, interlocked = [], []
-    for placed in placements:
-        contacts = [(area, lower) for lower in tops[round(placed.position[2], 3)] if (area := _contact(placed, lower))]
+    for index, (placed, solid) in enumerate(zip(placements, solids, strict=True)):
+        level = [placements[other] for other in neighbours.near(solid.base) if solids[other].top == solid.bottom]
+        contacts = [(area, lower) for lower in (level if solid.bottom else [deck]) if (area := _contact(placed, lower))]
         supports.append(sum(area for area, _ in contacts) / prod(placed.size[:2]))
         if placed.position[2] and contacts:
             interlocked.append(len(contacts) > 1 or contacts[0][1].rotation != placed.rotation)
-        tops[round(placed.position[2] + placed.size[2], 3)].append(placed)
+        neighbours.add(index, solid.base)
     volumes, weights = [prod(placed.size) for placed in placements], [placed.box.weight or 0 for placed in placements]
-    masses, height = weights if all(weights) else volumes, max(tops)
+    masses, height = weights if all(weights) else volumes, shown(max(0, *(solid.top for solid in solids)))
     centre = (
         fmean([placed.position[axis] + placed.size[axis] / 2 for placed in placements], masses) for axis in range(3)
     )
