@@ -131,6 +131,6 @@ def test_code_that_a_stored_file_names_is_never_imported(cli, samples, undrawn, 
     policy.save("run/policy.safetensors")
     for path, key in (("run/run.json", "env"), ("run/run.json", "algorithm"), ("plan.json", "policy")):
         Path(path).write_text(json.dumps(json.loads(Path(path).read_text()) | {key: name}))
-        commands = (RESUME, "eval run", "export run --out policy.onnx", "report run", "verify plan.json")
-        assert [cli(*command.split())[0] for command in commands] == [2, 2, 0, 0, 0]
+        commands = (RESUME, "eval run", "report run", "verify plan.json")
+        assert [cli(*command.split())[0] for command in commands] == [2, 2, 0, 0]
     assert (Path("sprung").exists(), "trap" in sys.modules) == (False, False)

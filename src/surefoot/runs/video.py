@@ -21,7 +21,7 @@ from surefoot.errors import BadInput, WorkFailed, describe_error
 from surefoot.files import atomic
 from surefoot.processes import Remote
 
-_CODECS = {"mp4": ("libx264", "yuv420p"), "gif": ("gif", "pal8")}
+_CODECS = {"mp4": ("libx264", "yuv420p", {"preset": "veryfast"}), "gif": ("gif", "pal8", {})}
 _MOST_FRAMES_A_SECOND = 50  # browsers slow a faster GIF down
 _HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
 _ADVICE = (
@@ -94,13 +94,16 @@ class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         steps_a_second = env.metadata.get("render_fps") or 30
         self._every, self._steps = ceil(steps_a_second / _MOST_FRAMES_A_SECOND), 0
-        codec, pixels = _CODECS[kind]
-        self._stream = container.add_stream(codec, Fraction(steps_a_second / self._every).limit_denominator(100))
-        self._stream.pix_fmt = pixels
+        codec, pixels, options = _CODECS[kind]
+        self._stream = container.add_stream(
+            codec, Fraction(steps_a_second / self._every).limit_denominator(100), dict(options)
+        )
+        self._codec = self._stream.codec_context
+        self._codec.pix_fmt = pixels
 
     def reset(self, **options: Any) -> Any:
         result = super().reset(**options)
-        self._stream.height, self._stream.width, _ = (frame := _frame(self.env)).shape
+        self._codec.height, self._codec.width, _ = (frame := _frame(self.env)).shape
         self._add(frame)
         return result
 
@@ -112,7 +115,7 @@ class _Camera(gymnasium.Wrapper[Any, Any, Any, Any]):
         return result
 
     def _add(self, frame: np.ndarray) -> None:
-        if self._stream.pix_fmt == "pal8":
+        if self._codec.pix_fmt == "pal8":
             indexed = Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE)
             palette = np.full((256, 4), 255, np.uint8)  # alpha first
             colours = np.reshape(indexed.getpalette() or [], (-1, 3))

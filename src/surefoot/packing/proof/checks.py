@@ -13,6 +13,10 @@ from surefoot.packing.units import SCALE
 Problem = tuple[str, str]  # its kind, and a sentence about the box
 
 
+def box_name(place: int, placed: Placement) -> str:
+    return f"box {place + 1}" + (f" ({placed.box.id})" if placed.box.id else "")
+
+
 class Inspector:
     def __init__(self, bin: Bin, limits: Limits) -> None:
         self._limits, self._placements = limits, bin.placements
@@ -35,8 +39,7 @@ class Inspector:
         return None
 
     def _name(self, box: int) -> str:
-        identity = self._placements[box].box.id
-        return f"box {box + 1}" + (f" ({identity})" if identity else "")
+        return box_name(box, self._placements[box])
 
     def _slack(self, box: int) -> int:
         """A box that was measured has used up its allowance for error."""

@@ -5,7 +5,7 @@ each box's weight and both its moments. Balanced loads add. So if each box, with
 balanced at each of its four extreme centres of gravity, any masses can, after every placement.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -44,10 +44,34 @@ def unbalanced(contacts: Contacts, box: int, centres: Sequence[Point]) -> Point 
     centres = [centre for centre in centres if not _goes_straight_down(contacts, box, *centre)]
     if not centres or not contacts[box]:
         return next(iter(centres), None)
+    # Forces that balance through some of the contacts also do with the rest idle, and a small program is far quicker.
+    # So those near the box's own are tried first, and a failure counts only when none was left out.
+    x0, y0, x1, y1 = zip(*(patch for _, patch in contacts[box]), strict=True)
+    window, whole = Patch(min(x0), min(y0), max(x1), max(y1)), False
+    while centres and not whole:
+        near, whole = _within(contacts, box, window)
+        centres = _from_first_failure(near, centres)
+        window = window.inset(-max(window.x1 - window.x0, window.y1 - window.y0) // 2)
+    return next(iter(centres), None)
+
+
+def _within(contacts: Contacts, box: int, window: Patch) -> tuple[dict[int, list[tuple[int, Patch]]], bool]:
+    """The contacts that lead down from `box` and reach into `window`, and whether those are all that do."""
+    near: dict[int, list[tuple[int, Patch]]] = {}
+    waiting = [box]
+    while waiting:
+        if (upper := waiting.pop()) != DECK and upper not in near:
+            near[upper] = [(lower, patch) for lower, patch in contacts[upper] if patch.meet(window)]
+            waiting += [lower for lower, _ in near[upper]]
+    return near, all(len(kept) == len(contacts[upper]) for upper, kept in near.items())
+
+
+def _from_first_failure(contacts: Mapping[int, Sequence[tuple[int, Patch]]], centres: list[Point]) -> list[Point]:
+    """`centres`, less the leading ones at which these contacts balance the weight of their first box."""
     import highspy
 
     # Three rows a box: force, and moment about each axis. A column for each corner of each contact.
-    rows = {member: 3 * place for place, member in enumerate(under(contacts, box))}
+    rows = {member: 3 * place for place, member in enumerate(contacts)}
     spare = 3 * len(rows)  # the deck's three rows, which may take anything
     touching = np.array(
         [(rows[upper], rows.get(lower, spare), *patch) for upper in rows for lower, patch in contacts[upper]]
@@ -69,10 +93,10 @@ def unbalanced(contacts: Contacts, box: int, centres: Sequence[Point]) -> Point 
     for option, value in (("output_flag", False), ("presolve", "off"), ("primal_feasibility_tolerance", 1e-9)):
         solver.setOptionValue(option, value)
     solver.passModel(program)
-    for centre in centres:
+    for place, centre in enumerate(centres):
         for row, load in enumerate((1.0, *((centre - origin) / scale))):
             solver.changeRowBounds(row, load, load)
         solver.run()
         if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            return centre
-    return None
+            return centres[place:]
+    return []

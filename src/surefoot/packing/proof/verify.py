@@ -2,14 +2,15 @@
 
 import os
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from surefoot.errors import BadInput
 from surefoot.packing import plan_reading, units
-from surefoot.packing.boxes import check_number
+from surefoot.packing.boxes import Limits, check_number
 from surefoot.packing.plans import Bin, OrderPlan, Plan
-from surefoot.packing.proof.checks import Inspector
+from surefoot.packing.proof.checks import Inspector, box_name
 
 MOST_MOVEMENT_MM = 10
 
@@ -38,14 +39,24 @@ class Verification:
     movement_mm: float | None = None
 
 
-def _fault(order: OrderPlan, number: int, place: int, kind: str, problem: str) -> Fault:
-    step = order.bins[number - 1].steps[place]
+def _fault(order: str, number: int, bin: Bin, place: int, kind: str, problem: str) -> Fault:
+    step = bin.steps[place]
     placed = step.placement
-    name = f"box {place + 1}" + (f" ({placed.box.id})" if placed.box.id else "")
-    message = (
-        f"Order {order.id}, bin {number}: {name} at {', '.join(f'{value:g}' for value in placed.position)} {problem}."
-    )
-    return Fault(order.id, number, place + 1, step.index, placed.box.id, kind, message)
+    position = ", ".join(f"{value:g}" for value in placed.position)
+    message = f"Order {order}, bin {number}: {box_name(place, placed)} at {position} {problem}."
+    return Fault(order, number, place + 1, step.index, placed.box.id, kind, message)
+
+
+def repeated_in(order: OrderPlan) -> set[int]:
+    return {index for index, count in Counter(order.indices).items() if count > 1}
+
+
+def first_fault(order: str, number: int, bin: Bin, limits: Limits, repeated: Container[int]) -> Fault | None:
+    """Of an order's bin with this number. `repeated` are the indices that the order lists more than once."""
+    if (twice := next((place for place, step in enumerate(bin.steps) if step.index in repeated), None)) is not None:
+        return _fault(order, number, bin, twice, "repeated", "is listed more than once")
+    found = Inspector(bin, limits).first_problem()
+    return found and _fault(order, number, bin, found[0], *found[1])
 
 
 def verify(
@@ -77,25 +88,15 @@ def verify(
             raise BadInput(f"The physics run takes up to {simulation.MOST_BOXES:,} boxes in a bin.")
     for order, number, one in bins:
         if number == 1:
-            counts = Counter(order.indices)
-        twice = next((place for place, step in enumerate(one.steps) if counts[step.index] > 1), None)
-        found = (
-            Inspector(one, rules).first_problem()
-            if twice is None
-            else (twice, ("repeated", "is listed more than once"))
-        )
+            repeated = repeated_in(order)
+        fault = first_fault(order.id, number, one, rules, repeated)
         if (physics or tilt) and one.steps:
             distances = simulation.movements(one, rules, tilt)
             moved = max(moved or 0, float(distances.max()))
-            if not found and distances.max() > MOST_MOVEMENT_MM:
+            if not fault and distances.max() > MOST_MOVEMENT_MM:
                 place = int((distances > MOST_MOVEMENT_MM).argmax())
-                found = (
-                    place,
-                    (
-                        "moved",
-                        f"moves {distances[place]:.0f} mm or more" + f" under a tilt of {tilt:g} degrees" * bool(tilt),
-                    ),
-                )
-        if found:
-            faults.append(_fault(order, number, found[0], *found[1]))
+                problem = f"moves {distances[place]:.0f} mm or more" + f" under a tilt of {tilt:g} degrees" * bool(tilt)
+                fault = _fault(order.id, number, one, place, "moved", problem)
+        if fault:
+            faults.append(fault)
     return Verification(not faults, len(bins), sum(len(one.steps) for *_, one in bins), faults, moved)

@@ -10,7 +10,7 @@ from surefoot.files import atomic
 from surefoot.packing import plan_reading
 from surefoot.packing.boxes import Limits, Placement
 from surefoot.packing.plans import Bin, OrderPlan, Plan
-from surefoot.packing.proof.verify import verify
+from surefoot.packing.proof.verify import first_fault, repeated_in
 from surefoot.packing.summary import describe, summarise_bin
 from surefoot.packing.units import SCALE
 
@@ -105,12 +105,12 @@ def _bin_data(order: OrderPlan, number: int, bin: Bin, limits: Limits) -> dict[s
         boxes.append(
             {"position": placed.position, "size": placed.size, "colour": colour, "polygon": polygon, "cells": cells}
         )
-    faults = verify(Plan(limits, [OrderPlan(order.id, [Bin(bin.size)] * (number - 1) + [bin])])).faults
+    fault = first_fault(order.id, number, bin, limits, repeated_in(OrderPlan(order.id, [bin])))
     return {
         "title": f"order {order.id}, bin {number} of {len(order.bins)}",
         "size": bin.size,
         "figures": f"{describe(summarise_bin(bin), limits)}.",
-        "fault": f"This pile is not safe. {faults[0].message}" if faults else "",
+        "fault": f"This pile is not safe. {fault.message}" if fault else "",
         "boxes": boxes,
         "unplaced": [f"{left.box.id or left.index}: {left.reason.replace('_', ' ')}" for left in order.unplaced[:1000]],
     }
