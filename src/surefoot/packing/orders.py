@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from surefoot.errors import BadInput
-from surefoot.files import tables
+from surefoot.errors import BadInput, naming
+from surefoot.files import documents
 from surefoot.files.tables import Row, Table
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, check_size
@@ -48,7 +48,7 @@ def read(path: Path, limits: Limits, decimal: str | None = None) -> list[Order]:
 
 def _json_orders(path: Path) -> Iterator[tuple[str, Any, Any]]:
     """Each order's id, boxes and bin."""
-    data = tables.read_json(path)
+    data = documents.read_json(path)
     data = data.get("orders", data) if isinstance(data, Mapping) else data
     if isinstance(data, list) and not any(_boxes_of(item) is not None for item in data):
         data = {"boxes": data}
@@ -74,12 +74,10 @@ def _boxes_of(order: Any) -> Any:
 
 
 def _bin(size: Any, limits: Limits, table: Table) -> Size | None:
-    try:
+    with naming(table.path):
         if size is None or isinstance(size, str):
             return units.parse_bin(size, limits.unit) if size else None
         check_size("A bin", size if isinstance(size, list) else ())
-    except BadInput as error:
-        raise BadInput(f"{table.path}: {error}") from None
     return size[0], size[1], size[2]
 
 
@@ -91,6 +89,8 @@ def _orders(
     counts: dict[str, int] = defaultdict(int)
     needs_weight = limits.max_weight is not None
     unweighed = None
+    if "order" in has:
+        table.check_spellings("order")
 
     def counted(row: Row) -> bool:
         """In JSON a box may leave its quantity out. In a column of them, a gap is a mistake."""

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from surefoot.errors import BadInput
-from surefoot.files import records, tables
+from surefoot.errors import BadInput, naming
+from surefoot.files import documents, records
 from surefoot.packing import columns, units
 from surefoot.packing.boxes import Box, Limits, Placement
 from surefoot.packing.plans import Bin, OrderPlan, Plan, Step, Unplaced
@@ -87,14 +87,15 @@ def read(path: Path, bin: str | None = None, unit: str = "mm") -> Plan:
     """`bin` replaces the plan's own. `unit` is that of a table whose titles name none."""
     if path.suffix.lower() != ".json":
         return _from_table(path, Limits(unit=unit, placement_error=0).settled(), bin)
-    data = tables.read_json(path)
+    data = documents.read_json(path)
     if not isinstance(data, Mapping) or not data:
         raise BadInput(f"{path} is not a plan.")
     if "orders" not in data and "format" not in data:
         return _from_bed_bpp(path, data, bin)
     records.check_format(data.get("format", 1), path)
     stored = checked(_Plan, data, f"{path} is not a sound plan")
-    limits = Limits(**{item.name: getattr(stored, item.name) for item in fields(Limits)}).settled()
+    with naming(path):
+        limits = Limits(**{item.name: getattr(stored, item.name) for item in fields(Limits)}).settled()
     plan = Plan(limits, [], {key: data[key] for key in ("policy",) if key in data})
     for order in stored.orders:
         plan.orders.append(result := OrderPlan(order.id))
@@ -149,6 +150,8 @@ def _from_table(path: Path, limits: Limits, bin: str | None) -> Plan:
     """Length, width and height are along x, y and z. A row with no position is a box that was not placed."""
     table = columns.read_table(path, also=("x", "y", "z"))
     reader, size = columns.BoxReader(table, limits, "." if table.separator == "," else None), _size(bin, limits, path)
+    for group in ("order", "bin"):
+        table.check_spellings(group)
     orders: dict[str, OrderPlan] = {}
     bins: dict[tuple[str, str], Bin] = {}
     for index, row in enumerate(table.rows):
