@@ -17,6 +17,7 @@ PAGES = {path.relative_to(ROOT).as_posix(): path for path in (ROOT / "README.md"
 SLOW = ("README.md", "docs/studies.md", "docs/scaling.md", "docs/packing.md")
 STUDY = {"steps": 50, "seeds": 1}
 BUDGETS = {"train": {"steps": 50}, "compare": STUDY, "tune": STUDY, "study": STUDY, "eval": {"episodes": 1}}
+BUDGETS["fit"] = {"steps": 64, "trials": 2}
 
 
 def steps(page):
