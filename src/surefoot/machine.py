@@ -1,11 +1,16 @@
 """What this machine is and has."""
 
+import atexit
+import os
 import platform
+import shutil
+import tempfile
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+import platformdirs
 import psutil
 
 
@@ -38,6 +43,18 @@ def memory() -> int:
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
     return min(limits)
+
+
+@cache
+def cache_folder() -> Path:
+    """For compiled code. A user whose own cannot be written, as in many containers, gets one until the process ends."""
+    folder = platformdirs.user_cache_path("surefoot")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        folder = Path(tempfile.mkdtemp(prefix="surefoot-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 @cache

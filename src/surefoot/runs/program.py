@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import platformdirs
 
 from surefoot import gpus, machine, seeds
 from surefoot.agents import catalogue
@@ -78,7 +77,7 @@ def _configure_jax() -> None:
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     if jax.config.values["jax_compilation_cache_dir"] is None:
         kind = seeds.derive(0, machine.processor(), *machine.instructions())  # a home folder may be shared
-        folder = platformdirs.user_cache_path("surefoot") / f"jax-{kind:08x}"
+        folder = machine.cache_folder() / f"jax-{kind:08x}"
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
