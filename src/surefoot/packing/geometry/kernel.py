@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
 from numba.extending import register_jitable
+
+from surefoot.machine import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba notices an edit only in a function's own file, so the folder is named after all of them.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _VERSION = hashlib.sha256(_SOURCES + f"{__file__}{numba.__version__}{sys.version}".encode()).hexdigest()[:12]
-_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("surefoot")) / f"numba-{_VERSION}"  # type: ignore[attr-defined]
+_CACHE = Path(numba.config.CACHE_DIR or cache_folder()) / f"numba-{_VERSION}"  # type: ignore[attr-defined]
 
 
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than their work.
