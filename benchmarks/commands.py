@@ -157,7 +157,7 @@ CASES = [
     ("surefoot pack --stream, restarting", "journal lines", (1, 500, 5000), restart),
     ("surefoot verify", "boxes on pallets", (4, 500, 5000), lambda n: command(f"verify {pallets(n)}")),
     ("surefoot verify, one pile", *PILE, lambda n: command(f"verify {container(n)}")),
-    ("surefoot verify --physics", "boxes in the pile", (4, 20, 200), lambda n: command(f"verify {container(n)} --physics")),
+    ("surefoot verify --physics", "boxes in the pile", (4, 10, 100), lambda n: command(f"verify {container(n)} --physics")),
     ("surefoot view", *PILE, lambda n: command(f"view {container(n)} --out out/a.html")),
     ("surefoot view --out PNG", *PILE, lambda n: command(f"view {container(n)} --out out/a.png")),
     ("train", "steps of PPO", (100, 2048, 20_480), lambda n: call(surefoot.train, "ppo", "CartPole-v1", steps=n, **QUIET)),

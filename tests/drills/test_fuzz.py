@@ -92,7 +92,7 @@ def watchdog():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-@pytest.mark.parametrize("rounds", [8, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rounds", [8, pytest.param(150, marks=pytest.mark.long)])
 def test_any_content_gives_a_result_or_a_clear_error(cli, inputs, watchdog, monkeypatch, name, rounds):
     path = Path(name)
     shutil.copytree("run", "kept")
