@@ -57,7 +57,7 @@ class Settings(RunSettings):
     orthogonal_init: bool = setting(False, "start weights orthogonal, not uniform in 1/sqrt(inputs)")
     hidden_gain: float = setting(2**0.5, "orthogonal gain of hidden layers", gt=0)
     actor_gain: float = setting(0.01, "orthogonal gain of the actor's output", gt=0)
-    critic_gain: float = setting(1.0, "orthogonal gain of the critic's output", gt=0)
+    critic_gain: float = setting(1.0, "orthogonal gain of the critic's output", ge=0)
     normalize_observations: bool = setting(False, "standardise observations by their running statistics")
     observation_clip: float = setting(10.0, "bound on a standardised observation", gt=0)
     precision: Literal["auto", "float32", "bfloat16"] = setting(
