@@ -35,6 +35,9 @@ def next_value(
     settings: SACSettings, networks: Networks, actor: Weights, critics: Tree, successor: Array, noise: Array
 ) -> Array:
     value, entropy = _value_and_entropy(networks, actor, critics, successor, noise)
+    if networks.actor.spaces.actions.discrete and settings.alpha is None:
+        # A discrete entropy is never negative: as a reward it pays for wandering, and keeps a sparse goal unfound.
+        return value
     return value + _alpha(settings, actor) * entropy
 
 
