@@ -31,6 +31,7 @@ class Case(NamedTuple):
 
 
 LANDER, LAKE = "LunarLanderContinuous-v3", "FrozenLake8x8-v1"
+FIRM = {"is_slippery": False}
 GROUPS = {
     "mujoco": [
         Case("ppo", "HalfCheetah-v5", 1_000_000),
@@ -38,16 +39,14 @@ GROUPS = {
         Case("ppo", "Walker2d-v5", 1_000_000),
     ],
     "lander": [
-        Case("ppo", LANDER, 400_000),
+        Case("ppo", LANDER, 300_000),
         Case("sac", LANDER, 200_000),
-        Case("td3", LANDER, 250_000),
+        Case("td3", LANDER, 200_000),
         Case("ddpg", LANDER, 120_000),
     ],
     "lake": [
-        *(
-            Case(name, LAKE, 80_000, 5, env_args={"is_slippery": False})
-            for name in ("vpg", "ppo", "ddpg", "td3", "sac")
-        ),
+        Case("vpg", LAKE, 200_000, 5, env_args=FIRM),
+        *(Case(name, LAKE, 80_000, 5, env_args=FIRM) for name in ("ppo", "ddpg", "td3", "sac")),
         Case("ppo", LAKE, 400_000, episodes=1000, env_args={"is_slippery": True}),
     ],
     "held-out": [

@@ -25,9 +25,8 @@ _ON_POLICY = {
     "reward_clip": 10.0,
     "max_grad_norm": 0.5,
 }
-# A long horizon keeps a walker from diving forward for reward, and a low lambda takes out the variance that it adds.
+# A long horizon makes a fall cost more, and a low lambda takes out the variance that it adds.
 _PPO = {"hidden": (128, 128), "activation": "relu", "batch_size": 128, "gamma": 0.995, "gae_lambda": 0.9}
-_PPO_DISCRETE = {"hidden": (64, 64), "activation": "tanh", "batch_size": 64, "gamma": 0.99, "gae_lambda": 0.95}
 
 # Small networks and half an update a step learn a little less from each step, in about a tenth of the time.
 _OFF_POLICY = {
@@ -42,26 +41,27 @@ _OFF_POLICY = {
     "update_every": 16,
     "updates_per_step": 0.5,
 }
-# Critics that start at exactly 0 leave the actor uniform until there is a reward to learn from.
-_DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0, "updates_per_step": 0.25}
+
+# A critic that starts at exactly 0 leaves the actor uniform until there is a reward to learn from.
+_DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0}
+_PPO_DISCRETE = {**_DISCRETE, "activation": "tanh", "batch_size": 64, "gamma": 0.99, "gae_lambda": 0.95}
+_OFF_POLICY_DISCRETE = {**_DISCRETE, "updates_per_step": 0.25}
+_TD3_DISCRETE = {**_OFF_POLICY_DISCRETE, "exploration_noise": 0.1}
 
 DEFAULT = {
     "random": Preset({}),
     "vpg": Preset(
-        {**_ON_POLICY, "rollout_steps": 1000, "learning_rate": 3e-3, "value_epochs": 20, "initial_log_std": -0.5}
+        {**_ON_POLICY, "rollout_steps": 1000, "learning_rate": 3e-3, "value_epochs": 20, "initial_log_std": -0.5},
+        # Standardising would make the critic's noise, in a rollout with no reward, as loud as a success.
+        {**_DISCRETE, "normalize_advantages": "off"},
     ),
     "ppo": Preset(
         {**_ON_POLICY, **_PPO, "epochs": 10, "normalize_advantages": "minibatch", "initial_log_std": -0.6},
         _PPO_DISCRETE,
     ),
-    "ddpg": Preset(
-        {**_OFF_POLICY, **_DDPG, "exploration_noise": 0.3, "critic_layer_norm": True},
-        {**_DISCRETE, "exploration_noise": 0.1},
-    ),
-    "td3": Preset(
-        {**_OFF_POLICY, "policy_delay": 2, "exploration_noise": 0.3}, {**_DISCRETE, "exploration_noise": 0.1}
-    ),
-    "sac": Preset({**_OFF_POLICY, "policy_delay": 2, "target_entropy_share": 0.5}, _DISCRETE),
+    "ddpg": Preset({**_OFF_POLICY, **_DDPG, "exploration_noise": 0.3, "critic_layer_norm": True}, _TD3_DISCRETE),
+    "td3": Preset({**_OFF_POLICY, "policy_delay": 2, "exploration_noise": 0.3}, _TD3_DISCRETE),
+    "sac": Preset({**_OFF_POLICY, "policy_delay": 2, "target_entropy_share": 0.5}, _OFF_POLICY_DISCRETE),
 }
 
 # Hassan, "Comparing Deep Reinforcement Learning Algorithms for Continuous Locomotion Control in MuJoCo".
