@@ -86,12 +86,11 @@ def test_seeing_more_fills_more():
     assert mean_fill(generators.rs64, 8, *GRID, effort=16, buffer=3) > alone + 0.03
 
 
-@pytest.mark.parametrize("policy", ["rs64", "snug"])
-def test_futures_come_from_the_catalogue(policy):
-    """Left alone, these policies turn the second box to suit the usual boxes. The catalogue's need the other turn."""
+def test_futures_come_from_the_catalogue():
+    """Left alone, the scorer turns the second box to suit the usual boxes. The catalogue's need the other turn."""
 
     def left_for(expected):
-        packer = Packer(*GRID, policy, effort=64, catalogue=[expected])
+        packer = Packer(*GRID, "rs64", effort=64, catalogue=[expected])
         packer.put(Box(10, 10, 8), (0, 0, 0))
         packer.put(Box(10, 5, 2), (0, 0, 8))
         packer.place(Box(5, 3, 2))

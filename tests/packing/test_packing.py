@@ -78,6 +78,13 @@ def test_boxes_that_tile_the_bin_fill_it(box, count, preview):
     assert len(bins(surefoot.pack([box] * count, preview=preview))) == 1
 
 
+@given(along=st.sampled_from([1, 2, 3, 5, 8, 15]), across=st.sampled_from([1, 2, 4, 5, 10]), turned=st.booleans())
+def test_any_grid_of_one_size_is_found(along, across, turned):
+    box = Box(*(1200 / along, 800 / across)[:: -1 if turned else 1], 500)
+    for sight in ({"preview": 0}, {}, {"buffer": 3}, {"buffer": "all"}):
+        assert len(bins(surefoot.pack([box] * (2 * along * across), bin=(1200, 800, 1000), **sight))) == 1
+
+
 @pytest.mark.parametrize("policy", ["auto", "snug"])
 @pytest.mark.parametrize("gap", [0, 6])
 def test_noisy_cases_go_four_to_the_first_layer_with_overhang(policy, gap):

@@ -13,11 +13,12 @@ from surefoot.packing.boxes import Box
 from surefoot.packing.geometry.features import RECENT
 from surefoot.packing.geometry.layout import Record, Records
 from surefoot.packing.geometry.pile import Option, Pile
-from surefoot.packing.items import joined
+from surefoot.packing.items import joined, sides_of
 
 MOST_AHEAD = 48  # boxes that a search looks at
 USUAL_EFFORT, MOST_EFFORT = 128, 100_000
 _MOST_LISTED = 256
+_ALIKE = 1.05  # the most that the sides of boxes of one size differ by, as they are measured
 
 
 class Choice(NamedTuple):
@@ -46,6 +47,12 @@ class Sight:
         if self.catalogue is not None:
             return self.catalogue
         return joined([*self.seen[-RECENT:], *self.buffer, *self.upcoming][-RECENT:])
+
+    @cached_property
+    def of_one_size(self) -> bool:
+        sides = sides_of(self.known)
+        sides[:, :2].sort()
+        return bool((sides.max(axis=0) <= _ALIKE * sides.min(axis=0)).all())
 
 
 def spread(catalogue: Sequence[Box]) -> list[Box]:

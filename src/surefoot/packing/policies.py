@@ -1,6 +1,7 @@
 """The packing policies by name, and `auto`, which takes the best of them for the bin and boxes at hand."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from surefoot.errors import unknown
 from surefoot.packing.boxes import Limits
 from surefoot.packing.decisions import MOST_AHEAD, USUAL_EFFORT, Budget, Choice, PackingPolicy, Sight
+from surefoot.packing.geometry.layout import Record
 from surefoot.packing.geometry.pile import Frame, Pile
-from surefoot.packing.items import sides_of, volume_of
+from surefoot.packing.items import joined, sides_of, volume_of
 from surefoot.packing.learned import stored
 from surefoot.packing.learned.beam import MOST_BUFFERED
 from surefoot.packing.rules import RULES, SNUG
@@ -18,7 +20,7 @@ from surefoot.packing.units import SCALE, Size
 NAMES = ("auto", *RULES, *stored.SHIPPED)
 
 _GRID = Frame(10 * SCALE, 10 * SCALE, 10 * SCALE, grain=SCALE)
-_ALIKE = 1.03  # the most that the sides of boxes of one size differ by, as they are measured
+_LONG_PREVIEW = 20  # boxes; from here on, playing them all out fills more than a beam through the first few
 # What the scorer for any bin was trained on.
 _MOST_IN_A_BIN, _MOST_IN_A_LAYER, _LAYERS, _MOST_ASPECT = 250, 50, (2, 20), 3
 
@@ -27,18 +29,34 @@ class Auto:
     effort = USUAL_EFFORT
 
     def choose(self, pile: Pile, sight: Sight, budget: Budget) -> Choice | None:
-        sides = sides_of(sight.known)
-        sides[:, :2].sort()
-        if (sides.max(axis=0) <= _ALIKE * sides.min(axis=0)).all():
+        if sight.of_one_size and (choice := _in_rows(pile, sight.buffer)):
+            return choice
+        if sight.of_one_size or len(sight.buffer) > MOST_BUFFERED:
             return SNUG.choose(pile, sight, budget)
-        scorer = scorer_for(pile.frame, sides) if len(sight.buffer) <= MOST_BUFFERED else None
-        may_fit = sight.ends and volume_of(sight.visible).sum() < pile.frame.volume and len(sight.visible) <= MOST_AHEAD
-        if not scorer or may_fit:
+        scorer = scorer_for(pile.frame, sides_of(sight.known))
+        sees_far = budget.effort and not sight.buffer[1:] and len(sight.upcoming) >= _LONG_PREVIEW
+        if not scorer or (scorer == "mixed" and sees_far):
+            return SNUG.choose(pile, sight, budget)
+        if sight.ends and len(sight.visible) <= MOST_AHEAD and volume_of(sight.visible).sum() < pile.frame.volume:
             # A scorer builds for the fullest bin. If the rest of the order fits anyway, the lowest pile is better.
-            choice, fits = SNUG.search(pile, sight, budget, guesses=False)
-            if not scorer or fits or len(sight.visible) == 1:
+            choice, fits = SNUG.search(pile, sight, budget)
+            if fits or len(sight.visible) == 1:
                 return choice
         return stored.shipped(scorer).choose(pile, sight, budget)
+
+
+def _in_rows(pile: Pile, buffer: Sequence[Record]) -> Choice | None:
+    """A box's place in plain rows, if those hold as many as the deck has area for, so that no pattern is better."""
+    frame = pile.frame
+    length, width = (side + 2 * frame.overhang + frame.gap for side in (frame.length, frame.width))
+    long, short, _, turns, *_ = buffer[0].item()
+    across, along = long + frame.gap, short + frame.gap
+    in_rows = max((length // across) * (width // along), (length // along) * (width // across))
+    if turns > 2 or in_rows < length * width // (across * along):
+        return None
+    one_way = joined(buffer)
+    one_way["turns"] = 1  # the turn that tiles the bin best is tried first
+    return SNUG.choose(pile, Sight(list(one_way)), Budget(0))
 
 
 def scorer_for(frame: Frame, sides: np.ndarray) -> str | None:

@@ -1,9 +1,8 @@
 """Choosing by a heuristic, alone or with a search that plays the coming boxes out under it."""
 
 from dataclasses import dataclass
-from statistics import fmean
 
-from surefoot.packing.decisions import MOST_AHEAD, USUAL_EFFORT, Budget, Choice, Sight, futures
+from surefoot.packing.decisions import MOST_AHEAD, USUAL_EFFORT, Budget, Choice, Sight
 from surefoot.packing.geometry import heuristics
 from surefoot.packing.geometry.candidates import CORNERS, EDGES
 from surefoot.packing.geometry.layout import Record
@@ -13,7 +12,6 @@ from surefoot.packing.items import joined
 _MOST_COMPARED = 12  # kinds of buffered box
 _USUAL_TRIED, _MOST_TRIED = 12, 48  # places whose futures are played out
 _SMALL_SURFACE = 150  # pieces, as a pallet has; a larger pile looks less far ahead, so that no decision takes long
-_MOST_FUTURES = 256
 
 
 @dataclass(frozen=True)
@@ -23,36 +21,33 @@ class Rule:
     effort: int = 0
 
     def choose(self, pile: Pile, sight: Sight, budget: Budget) -> Choice | None:
-        return self.search(pile, sight, budget, guesses=not sight.ends)[0]
+        return self.search(pile, sight, budget)[0]
 
-    def search(self, pile: Pile, sight: Sight, budget: Budget, guesses: bool) -> tuple[Choice | None, bool]:
+    def search(self, pile: Pile, sight: Sight, budget: Budget) -> tuple[Choice | None, bool]:
         """The choice, and whether all the boxes in sight were seen to fit after it.
 
-        With `guesses`, sampled boxes follow those in sight.
+        Boxes of one size are taken to go on. Guessing at others would cost fill.
         """
         buffer, ahead, tried = sight.buffer, 0, 1
-        if budget.effort and (guesses or sight.upcoming or buffer[1:]):
+        repeats = bool(budget.effort) and not sight.ends and sight.of_one_size
+        if budget.effort and (repeats or sight.upcoming or buffer[1:]):
             ahead = int(MOST_AHEAD * min(_SMALL_SURFACE / pile.surface, 1) ** 3)
             tried = min(max(_USUAL_TRIED * budget.effort // USUAL_EFFORT, 2), _MOST_TRIED) if ahead else 1
         order = sorted(range(len(buffer)), key=lambda place: _bulk(buffer[place])) if buffer[1:] else [0]
         choices = self._choices(pile, sight, order, -(-tried // 6) if buffer[1:] else tried)
         if not ahead or not choices:
             return min(choices, key=lambda choice: choice.option.score, default=None), False
+        if repeats:  # layer by layer: the search is for their pattern
+            floor = choices[0].option.z + buffer[0]["height"] // 2
+            choices = [choice for choice in choices if choice.option.z <= floor]
         in_sight = len(buffer) - 1 + len(sight.upcoming)
-        guessed = [joined([])]
-        if guesses and in_sight < ahead:
-            kinds = len({item.tobytes() for item in sight.known[:_MOST_FUTURES]})
-            count = min(max(budget.effort // 32, 1), 1 if kinds == 1 else _MOST_FUTURES)
-            guessed = list(futures(sight.known, count, ahead - in_sight, len(pile)))
+        guessed = [sight.known[-1:]] * ahead if repeats else []
 
         def outcome(choice: Choice) -> tuple[float, bool]:
+            budget.check()
             waiting = [buffer[place] for place in order[: ahead + 1] if place != choice.box]
-            following, results = [*waiting, *sight.upcoming][:ahead], []
-            for future in guessed:
-                budget.check()
-                boxes, skips = joined([*following, future]), sight.skips or bool(waiting)
-                results.append(pile.cost_of(buffer[choice.box], choice.option, boxes, self.heuristic, skips))
-            return fmean(cost for cost, _ in results), all(fits for _, fits in results)
+            boxes = joined([*waiting, *sight.upcoming, *guessed][:ahead])
+            return pile.cost_of(buffer[choice.box], choice.option, boxes, self.heuristic, sight.skips or bool(waiting))
 
         (_, fits), choice = min(zip(map(outcome, choices), choices, strict=True), key=lambda pair: pair[0][0])
         return choice, fits and in_sight <= ahead
