@@ -154,9 +154,10 @@ def test_only_the_deck_bears_an_overhanging_box():
             packer.put(Box(150, 150, 100), position)
 
 
-def test_going_on_from_a_partly_filled_bin():
+@pytest.mark.parametrize("limits", [{"overhang": 20, "max_weight": 900}, {"placement_error": 0, "cog_margin": 0}])
+def test_going_on_from_a_partly_filled_bin(limits):
     boxes = generators.grocery(np.random.default_rng(0), 12)
-    first = surefoot.pack(boxes[:6], out="first.json", overhang=20, max_weight=900)
+    first = surefoot.pack(boxes[:6], out="first.json", **limits)
     plan = surefoot.pack(boxes[6:], start="first.json")
     assert (bins(plan), plan.orders[0].bins[0].steps[:6]) == ([list(range(12))], first.orders[0].bins[0].steps)
     assert (surefoot.verify(plan).safe, plan.limits) == (True, first.limits)

@@ -100,6 +100,12 @@ def test_a_network_needs_its_env(cli, arguments, message):
     assert (status, message in error) == (2, True)
 
 
+@pytest.mark.parametrize("algorithm", SETUPS)
+def test_a_packing_learner_can_be_tuned(algorithm):
+    env, preset, _ = SETUPS[algorithm]
+    assert len(surefoot.tune(algorithm, env, preset=preset, trials=2, seeds=1, dry_run=True).runs) == 5
+
+
 def test_fit_holds_orders_out_and_its_folder_is_a_policy(cli):
     rows = [f"{order},secret,{500 + order},380,{height}" for order in range(10) for height in (150, 300, 300)]
     Path("orders.csv").write_text("\n".join(["order,name,length,width,height", *rows, "0,pole,3000,50,50"]))

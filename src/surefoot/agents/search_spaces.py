@@ -17,5 +17,6 @@ SEARCH_SPACES: dict[str, dict[str, Any]] = {
     "ppo": {"learning_rate": _log(3e-5, 3e-3), **_ON_POLICY, "clip": {"low": 0.1, "high": 0.4}},
     "ddpg": _DETERMINISTIC,
     "td3": _DETERMINISTIC,
+    "value": {"learning_rate": _log(1e-4, 3e-3), "td_lambda": {"low": 0.0, "high": 0.9}},
     "sac": {**_OFF_POLICY, "initial_alpha": _log(0.01, 1.0)},
 }

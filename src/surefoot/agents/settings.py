@@ -94,10 +94,18 @@ class Settings(RunSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnPolicySettings(Settings):
-    batch_size: int = count(0, "transitions in a gradient step; 0 is the whole rollout", 0, 1_000_000)
+class RolloutSettings(Settings):
     rollout_steps: int = count(2048, "steps collected between updates, over all envs", 2, 1_000_000)
     epochs: int = count(1, "the actor's passes over a rollout", 1, 10_000)
+
+    @property
+    def period(self) -> int:
+        return ceil(self.rollout_steps / self.num_envs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnPolicySettings(RolloutSettings):
+    batch_size: int = count(0, "transitions in a gradient step; 0 is the whole rollout", 0, 1_000_000)
     value_epochs: int | None = count(None, "the critic's passes over a rollout, if more than epochs", 1, 10_000)
     gae_lambda: float = setting(0.95, "decay of generalised advantage estimation", ge=0, le=1)
     value_target: Literal["gae", "reward_to_go"] = setting("gae", "what the critic fits: gae or reward_to_go")
@@ -126,10 +134,6 @@ class OnPolicySettings(Settings):
         if self.network == "transformer" and self.normalize_observations:
             raise ValueError("the transformer knows padding by its zeros, so it needs normalize_observations=false")
 
-    @property
-    def period(self) -> int:
-        return ceil(self.rollout_steps / self.num_envs)
-
 
 @dataclass(frozen=True, kw_only=True)
 class PPOSettings(OnPolicySettings):
@@ -139,9 +143,7 @@ class PPOSettings(OnPolicySettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueSettings(Settings):
-    rollout_steps: int = count(2048, "steps collected between updates, over all envs", 2, 1_000_000)
-    epochs: int = count(1, "the actor's passes over a rollout", 1, 10_000)
+class ValueSettings(RolloutSettings):
     whitening: float = setting(0.003, "learn on whitened features, but for directions of less variance than this", gt=0)
     td_lambda: float = setting(0.5, "0 bootstraps after one step, and 1 at the rollout's end", ge=0, le=1)
     tau: float = setting(0.05, "how far the weights that act move to the learned ones after a rollout", gt=0, le=1)
@@ -150,10 +152,6 @@ class ValueSettings(Settings):
         super().__post_init__()
         if self.normalize_observations:
             raise ValueError("the value learner reads rewards off its observations, so they cannot be normalised")
-
-    @property
-    def period(self) -> int:
-        return ceil(self.rollout_steps / self.num_envs)
 
 
 @dataclass(frozen=True, kw_only=True)

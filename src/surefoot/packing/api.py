@@ -53,7 +53,9 @@ def pack(
     `effort`, `deadline`, `catalogue` and `limits` are those of `Packer`. The catalogue can be a file of orders.
     """
     earlier = _earlier_plan(start, bin if isinstance(bin, str) else None, limits.get("unit", "mm"))
-    inherited = {name: value for name, value in asdict(earlier.limits).items() if value} if earlier else {}
+    inherited = asdict(earlier.limits) if earlier else {}
+    if earlier and not earlier.method:  # another tool's plan claims no placement error, and a robot has one
+        inherited = {name: value for name, value in inherited.items() if value}
     settled = Limits(**inherited | limits).settled()
     counts = {"preview": (preview, 0), "buffer": (buffer, 1), "open_bins": (open_bins, 1), "max_bins": (max_bins, 1)}
     chosen: dict[str, Any] = {name: _limit(name, *given) for name, given in counts.items()}

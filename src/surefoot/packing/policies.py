@@ -85,7 +85,9 @@ def find(name: str | os.PathLike[str], size: Size, limits: Limits) -> PackingPol
 
 def warm_up(policy: PackingPolicy, pile: Pile, sight: Sight, searches: bool) -> None:
     """Take every path that the policy can, which loads or compiles it."""
-    scorers = [stored.shipped(name) for name in ("rs64", "rs125", "mixed")] if isinstance(policy, Auto) else []
-    for part in (policy, *scorers):
+    parts: list[PackingPolicy] = [policy]
+    if isinstance(policy, Auto):
+        parts = [SNUG, *map(stored.shipped, ("rs64", "rs125", "mixed"))]
+    for part in parts:
         if choice := part.choose(pile, sight, Budget(8 * searches)):
             Pile(pile.frame).put(sight.buffer[0], choice.option)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import prod
 from statistics import fmean
 
-from surefoot.packing.boxes import Limits, Placement
+from surefoot.packing.boxes import Limits
 from surefoot.packing.plans import Bin, OrderPlan
-from surefoot.packing.proof.solids import Neighbours, solid_of
+from surefoot.packing.proof.solids import Neighbours, Patch, exact, solid_of
 from surefoot.packing.units import shown
 
 
@@ -33,26 +33,19 @@ class OrderSummary:
     bins: list[BinSummary]
 
 
-def _contact(upper: Placement, lower: Placement) -> float:
-    (x, y, _), (length, width, _) = upper.position, upper.size
-    (other_x, other_y, _), (other_length, other_width, _) = lower.position, lower.size
-    along = min(x + length, other_x + other_length) - max(x, other_x)
-    across = min(y + width, other_y + other_width) - max(y, other_y) if along > 1e-6 else 0
-    return along * across if across > 1e-6 else 0
-
-
 def summarise_bin(bin: Bin) -> BinSummary:
     placements = bin.placements
-    deck = Placement(placements[0].box, (0, 0, 0), (*bin.size[:2], 0))
+    deck = Patch(0, 0, exact(bin.size[0]), exact(bin.size[1]))
     solids = list(map(solid_of, placements))
     neighbours = Neighbours(solids, 0)
     supports, interlocked = [], []
     for index, (placed, solid) in enumerate(zip(placements, solids, strict=True)):
-        level = [placements[other] for other in neighbours.near(solid.base) if solids[other].top == solid.bottom]
-        contacts = [(area, lower) for lower in (level if solid.bottom else [deck]) if (area := _contact(placed, lower))]
-        supports.append(sum(area for area, _ in contacts) / prod(placed.size[:2]))
-        if placed.position[2] and contacts:
-            interlocked.append(len(contacts) > 1 or contacts[0][1].rotation != placed.rotation)
+        level = [other for other in neighbours.near(solid.base) if solids[other].top == solid.bottom]
+        under = [other for other in level if solid.base.meet(solids[other].base)]
+        tops = [solids[other].base for other in under] if solid.bottom else [deck]
+        supports.append(sum(patch.area for top in tops if (patch := solid.base.meet(top))) / solid.base.area)
+        if under:
+            interlocked.append(len(under) > 1 or placements[under[0]].rotation != placed.rotation)
         neighbours.add(index, solid.base)
     volumes, weights = [prod(placed.size) for placed in placements], [placed.box.weight or 0 for placed in placements]
     masses, height = weights if all(weights) else volumes, shown(max(0, *(solid.top for solid in solids)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from surefoot.agents import catalogue
@@ -42,8 +43,8 @@ def make_pairs(study: Study, only_tasks: Sequence[str] = (), only_algorithms: Se
     with naming("algorithms"):
         algorithms = list(dict.fromkeys(catalogue.find(name).name for name in study.algorithms))
     with naming("presets"):
-        for preset in study.presets:
-            catalogue.find("random").preset(preset)
+        for preset, algorithm in product(study.presets, algorithms):
+            catalogue.find(algorithm).preset(preset)
     tasks: dict[str, sources.EnvSource] = {}
     for place, task in enumerate(study.tasks):
         with naming(f"tasks.{place}"):

@@ -18,6 +18,10 @@ class Patch(NamedTuple):
     x1: int
     y1: int
 
+    @property
+    def area(self) -> int:
+        return (self.x1 - self.x0) * (self.y1 - self.y0)
+
     def inset(self, by: int) -> "Patch":
         return Patch(self.x0 + by, self.y0 + by, self.x1 - by, self.y1 - by)
 
