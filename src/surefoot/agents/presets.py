@@ -26,7 +26,7 @@ _ON_POLICY = {
     "max_grad_norm": 0.5,
 }
 # A long horizon makes a fall cost more, and a low lambda takes out the variance that it adds.
-_PPO = {"hidden": (128, 128), "activation": "relu", "batch_size": 128, "gamma": 0.995, "gae_lambda": 0.9}
+_PPO = {"hidden": (128, 128), "batch_size": 128, "gamma": 0.995, "gae_lambda": 0.9}
 
 # Small networks and half an update a step learn a little less from each step, in about a tenth of the time.
 _OFF_POLICY = {
@@ -44,7 +44,7 @@ _OFF_POLICY = {
 
 # A critic that starts at exactly 0 leaves the actor uniform until there is a reward to learn from.
 _DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0}
-_PPO_DISCRETE = {**_DISCRETE, "activation": "tanh", "batch_size": 64, "gamma": 0.99, "gae_lambda": 0.95}
+_PPO_DISCRETE = {**_DISCRETE, "batch_size": 64, "gamma": 0.99, "gae_lambda": 0.95}
 _OFF_POLICY_DISCRETE = {**_DISCRETE, "updates_per_step": 0.25}
 _TD3_DISCRETE = {**_OFF_POLICY_DISCRETE, "exploration_noise": 0.1}
 
