@@ -5,7 +5,6 @@ Runs are kept under --out, and the same command goes on from them. Pin it to one
 """
 
 import argparse
-import csv
 import json
 import subprocess
 from pathlib import Path
@@ -15,6 +14,8 @@ from speed import HERE, peer_python
 
 import surefoot
 from surefoot.files.names import slug
+from surefoot.reports.metrics import first_holding
+from surefoot.reports.readers.own import read_run
 
 
 class Case(NamedTuple):
@@ -31,12 +32,14 @@ class Case(NamedTuple):
 
 
 LANDER, LAKE = "LunarLanderContinuous-v3", "FrozenLake8x8-v1"
+GOOD = {"HalfCheetah-v5": 7553, "Hopper-v5": 2387, "Walker2d-v5": 3374}  # 75% of the best in Hassan's paper
 FIRM = {"is_slippery": False}
 GROUPS = {
     "mujoco": [
         Case("ppo", "HalfCheetah-v5", 1_000_000),
-        Case("ppo", "Hopper-v5", 500_000),
+        Case("ppo", "Hopper-v5", 1_000_000),
         Case("ppo", "Walker2d-v5", 1_000_000),
+        Case("sac", "HalfCheetah-v5", 600_000),
     ],
     "lander": [
         Case("ppo", LANDER, 300_000),
@@ -57,17 +60,14 @@ GROUPS = {
 }
 
 
-def last_row(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))[-1]
-
-
 def ours(case, seed, folder):
     run = surefoot.train(
         case.algorithm, case.env, steps=case.steps, seed=seed, env_args=case.env_args, out=folder, progress=False
     )
     mean = surefoot.evaluate(run, episodes=case.episodes).mean
-    return {"steps": case.steps, "seconds": float(last_row(folder / "train.csv")["seconds"]), "return": mean}
+    curve = read_run(folder, "return").curves["eval"]
+    good = first_holding(curve.seconds, curve.values, GOOD[case.env]) if case.env in GOOD else ""
+    return {"steps": case.steps, "seconds": run.record.seconds, "return": mean, "good": good}
 
 
 def sbx(python, case, seed, seconds):
@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--peer-venv", type=Path, default=HERE.parent / ".venv-peers")
     options = parser.parse_args()
 
-    print("env,algorithm,library,seed,episodes,steps,seconds,return")
+    print("env,algorithm,library,seed,episodes,steps,seconds,return,seconds_to_good")
     for group in options.groups:
         for case in (case for case in GROUPS[group] if options.only in f"{case.algorithm} {case.task}"):
             for seed in range(case.seeds):
@@ -101,7 +101,9 @@ def main():
                     python, seconds = peer_python(options.peer_venv.absolute()), found["surefoot"]["seconds"]
                     found["sbx"] = measured(folder / "sbx.json", sbx, python, case, seed, seconds)
                 for library, row in found.items():
-                    figures = f"{case.episodes},{row['steps']},{row['seconds']:.1f},{row['return']:.6g}"
+                    figures = (
+                        f"{case.episodes},{row['steps']},{row['seconds']:.1f},{row['return']:.6g},{row.get('good', '')}"
+                    )
                     print(f"{case.task},{case.algorithm},{library},{seed},{figures}", flush=True)
 
 

@@ -49,11 +49,12 @@ def row(*cells):
 
 
 def grid(scale):
-    """The rows that have a published figure or a target take 2,000 sequences of the RS sets."""
+    """The rows that have a published figure or a target take 2,000 sequences. CUT takes 200."""
     table("Policy", "Sees", "Effort", "Sequences", *SETS)
     online = [(policy, "1 box", 0, 2000, {}) for policy in ("lowest", "snug", "gopt", "auto")]
-    searches = [("auto", "1 box", 128, 200, {}), ("auto", "4 ahead", 32, 2000, {"preview": 4})]
-    for policy, sees, effort, count, sight in (*online, *searches, ("auto", "buffer of 5", 48, 200, {"buffer": 5})):
+    ahead = [("auto", "4 ahead", effort, count, {"preview": 4}) for effort, count in ((32, 2000), (512, 200))]
+    searches = [("auto", "1 box", 64, 2000, {}), ("auto", "buffer of 5", 48, 200, {"buffer": 5}), *ahead]
+    for policy, sees, effort, count, sight in (*online, *searches):
         counts = [int(scale * count)] * 2 + [int(scale * 200)]
         cells = [
             trial(*pair, policy=policy, effort=effort, **GRID, **sight)
@@ -91,11 +92,11 @@ def previews(scale):
 
 
 def container(scale):
-    table("Policy", f"Grocery cases in a 20-foot container, {int(scale * 10)} streams")
+    table("Policy", f"Grocery cases in a 20-foot container, {int(scale * 40)} streams")
     for policy in ("lowest", "snug", "best-fit", "auto"):
         row(
             f"`{policy}`",
-            trial(lambda random: generators.grocery(random, 1800), int(scale * 10), size="20ft", policy=policy),
+            trial(lambda random: generators.grocery(random, 1800), int(scale * 40), size="20ft", policy=policy),
         )
 
 

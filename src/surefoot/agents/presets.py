@@ -25,8 +25,7 @@ _ON_POLICY = {
     "reward_clip": 10.0,
     "max_grad_norm": 0.5,
 }
-# A long horizon makes a fall cost more, and a low lambda takes out the variance that it adds.
-_PPO = {"hidden": (128, 128), "batch_size": 128, "gamma": 0.995, "gae_lambda": 0.9}
+_PPO = {"hidden": (128, 128), "batch_size": 128, "epochs": 10, "normalize_advantages": "minibatch"}
 
 # Small networks and half an update a step learn a little less from each step, in about a tenth of the time.
 _OFF_POLICY = {
@@ -44,7 +43,6 @@ _OFF_POLICY = {
 
 # A critic that starts at exactly 0 leaves the actor uniform until there is a reward to learn from.
 _DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0}
-_PPO_DISCRETE = {**_DISCRETE, "batch_size": 64, "gamma": 0.99, "gae_lambda": 0.95}
 _OFF_POLICY_DISCRETE = {**_DISCRETE, "updates_per_step": 0.25}
 _TD3_DISCRETE = {**_OFF_POLICY_DISCRETE, "exploration_noise": 0.1}
 
@@ -55,10 +53,7 @@ DEFAULT = {
         # Standardising would make the critic's noise, in a rollout with no reward, as loud as a success.
         {**_DISCRETE, "normalize_advantages": "off"},
     ),
-    "ppo": Preset(
-        {**_ON_POLICY, **_PPO, "epochs": 10, "normalize_advantages": "minibatch", "initial_log_std": -0.6},
-        _PPO_DISCRETE,
-    ),
+    "ppo": Preset({**_ON_POLICY, **_PPO, "initial_log_std": -0.6}, {**_DISCRETE, "batch_size": 64}),
     "ddpg": Preset({**_OFF_POLICY, **_DDPG, "exploration_noise": 0.3, "critic_layer_norm": True}, _TD3_DISCRETE),
     "td3": Preset({**_OFF_POLICY, "policy_delay": 2, "exploration_noise": 0.3}, _TD3_DISCRETE),
     "sac": Preset({**_OFF_POLICY, "policy_delay": 2, "target_entropy_share": 0.5}, _OFF_POLICY_DISCRETE),
