@@ -8,12 +8,14 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
 import surefoot
 from surefoot.files import records
 from surefoot.files.run import RunRecord
+from surefoot.policies.networks import NUMPY
 from surefoot.values import spell
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -122,3 +124,15 @@ def fake_run(folder, returns, algorithm="sac", env="Task-v0", seed=0, every=100,
     training = (f"{step},{value - 1000},{1 / step},{value / 9},{step / 10}\n" for step, value in points)
     (folder / "train.csv").write_text("step,return,critic_loss,q_value,seconds\n" + "".join(training))
     return folder
+
+
+def values_of(scorer):
+    """What a packing policy makes of the first piles of its own task, if each box takes the snuggest place."""
+    policy = surefoot.load(scorer)
+    env, values = gymnasium.make(policy.origin.env, **policy.origin.env_args), []
+    seen, info = env.reset(seed=0)
+    for _ in range(8):
+        rows = policy.actor.spaces.flatten(seen, info["action_mask"], single=True)
+        values.append(float(policy.actor.outputs(NUMPY, policy.weights, rows)[0, 0]))
+        seen, *_, info = env.step(0)
+    return values

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLES, contents
+from support import SAMPLES, contents, values_of
 
 import surefoot
 from surefoot.packing import plan_reading
@@ -34,6 +34,12 @@ def test_a_study_is_reported_without_training_again(samples, undrawn):
     for report in (surefoot.report("study"), surefoot.study(samples["study"], preset="hassan", out="study")):
         assert [row["final_mean"] for row in report.summary] == pytest.approx(samples["finals"])
     assert contents("study/runs") == before
+
+
+@every_format
+def test_a_packing_policy_judges_piles_as_it_did(samples):
+    assert values_of("scorer.safetensors") == pytest.approx(samples["values"], abs=1e-4)
+    assert surefoot.Packer("euro", policy="scorer.safetensors").place(surefoot.Box(400, 300, 200))
 
 
 @every_format
