@@ -41,12 +41,7 @@ GROUPS = {
         Case("ppo", "Walker2d-v5", 1_000_000),
         Case("sac", "HalfCheetah-v5", 600_000),
     ],
-    "lander": [
-        Case("ppo", LANDER, 300_000),
-        Case("sac", LANDER, 200_000),
-        Case("td3", LANDER, 200_000),
-        Case("ddpg", LANDER, 120_000),
-    ],
+    "lander": [Case(name, LANDER, 400_000) for name in ("sac", "ppo", "td3", "ddpg")],
     "lake": [
         Case("vpg", LAKE, 200_000, 5, env_args=FIRM),
         *(Case(name, LAKE, 80_000, 5, env_args=FIRM) for name in ("ppo", "ddpg", "td3", "sac")),

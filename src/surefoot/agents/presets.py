@@ -40,6 +40,9 @@ _OFF_POLICY = {
     "update_every": 16,
     "updates_per_step": 0.5,
 }
+# With less exploration, a lander settles for hovering.
+_NOISY = {"exploration_noise": 0.3, "noise_colour": 1.0}
+_RESTLESS = {"target_entropy": 0.0, "target_entropy_share": 0.5}
 
 # A critic that starts at exactly 0 leaves the actor uniform until there is a reward to learn from.
 _DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0}
@@ -54,9 +57,9 @@ DEFAULT = {
         {**_DISCRETE, "normalize_advantages": "off"},
     ),
     "ppo": Preset({**_ON_POLICY, **_PPO, "initial_log_std": -0.6}, {**_DISCRETE, "batch_size": 64}),
-    "ddpg": Preset({**_OFF_POLICY, **_DDPG, "exploration_noise": 0.3, "critic_layer_norm": True}, _TD3_DISCRETE),
-    "td3": Preset({**_OFF_POLICY, "policy_delay": 2, "exploration_noise": 0.3}, _TD3_DISCRETE),
-    "sac": Preset({**_OFF_POLICY, "policy_delay": 2, "target_entropy_share": 0.5}, _OFF_POLICY_DISCRETE),
+    "ddpg": Preset({**_OFF_POLICY, **_DDPG, **_NOISY, "critic_layer_norm": True}, _TD3_DISCRETE),
+    "td3": Preset({**_OFF_POLICY, **_NOISY, "policy_delay": 2}, _TD3_DISCRETE),
+    "sac": Preset({**_OFF_POLICY, **_RESTLESS, "policy_delay": 2}, _OFF_POLICY_DISCRETE),
 }
 
 # Hassan, "Comparing Deep Reinforcement Learning Algorithms for Continuous Locomotion Control in MuJoCo".

@@ -84,7 +84,7 @@ class Settings(RunSettings):
 
     def numbers(self) -> dict[str, float]:
         """The float settings that an agent keeps in its state."""
-        fixed = {"updates_per_step", *(item.name for item in fields(RunSettings))}
+        fixed = {"updates_per_step", "noise_colour", *(item.name for item in fields(RunSettings))}
         return {name: value for name, value in vars(self).items() if type(value) is float and name not in fixed}
 
     def structure(self) -> Self:
@@ -165,6 +165,7 @@ class OffPolicySettings(Settings):
     n_step: int = count(1, "rewards summed before bootstrapping", 1, 100)
     critics: int = count(2, "Q-networks; the target takes their minimum", 1, 10)
     critic_layer_norm: bool = setting(False, "LayerNorm in the critics' hidden layers")
+    noise_colour: float = setting(0.0, "of the noise on continuous actions: 0 is white, 1 pink and 2 red", ge=0, le=2)
     policy_delay: int = count(1, "critic updates for each actor update", 1, 1000)
 
     @property

@@ -19,17 +19,27 @@ from surefoot.runs.job import Job
 _PAGE = 256  # rows of noise drawn at once
 
 
+def coloured(white: np.ndarray, exponent: float) -> np.ndarray:
+    """Noise of the same variance whose power, along the first axis, falls as the frequency to this exponent."""
+    gains = np.maximum(abs(np.fft.fftfreq(len(white))), 1 / len(white)) ** (-exponent / 2)
+    gains /= np.sqrt(np.mean(gains**2))
+    return np.fft.ifft(np.fft.fft(white.T) * gains).real.T.astype(np.float32)
+
+
 class _Explorer:
     """An actor whose noise depends only on the seed and the time."""
 
-    def __init__(self, actor: Actor, seed: int, envs: int) -> None:
+    def __init__(self, actor: Actor, seed: int, envs: int, colour: float = 0) -> None:
         self._actor, self._seed, self._envs, self._page = actor, seed, envs, -1
+        self._colour = colour
 
     def act(self, weights: Weights, observation: np.ndarray, row: int) -> np.ndarray:
         page, line = divmod(row, _PAGE)
         if page != self._page:
             random = np.random.default_rng([self._seed, page])
             self._page, self._noise = page, self._actor.head.noise(random, (_PAGE, self._envs))
+            if self._colour:
+                self._noise = coloured(self._noise, self._colour)
         if "outputs" in weights and self._actor.network != "none":  # a cue: the device has run the network
             return self._actor.head.draw(weights, weights["outputs"], self._noise[line])
         return self._actor.draw(weights, observation, self._noise[line])
@@ -40,7 +50,8 @@ class Simulator:
         self._job, self._actor, self._warmup = job, actor, warmup
         count, seed = job.settings.num_envs, job.record.seed
         self._random = _Explorer(Actor.random(actor.spaces), seeds.derive(seed, "warmup", bits=64), count)
-        self._trained = _Explorer(actor, seeds.derive(seed, "exploration", bits=64), count)
+        colour = 0 if actor.spaces.actions.discrete else getattr(job.settings, "noise_colour", 0)
+        self._trained = _Explorer(actor, seeds.derive(seed, "exploration", bits=64), count, colour)
         self._open = ExitStack()
 
     @cached_property
