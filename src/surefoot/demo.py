@@ -17,9 +17,9 @@ from surefoot.packing.viewer.view import view
 from surefoot.reports.report import Report
 from surefoot.studies.api import compare
 
-ENV, ALGORITHMS, SEEDS, STEPS, BOXES = "Pendulum-v1", "vpg,ppo,sac", 3, 8000, 40
+ENV, ALGORITHMS, SEEDS, STEPS, BOXES = "Pendulum-v1", "vpg,ppo,sac", 3, 16_000, 40
 # The work is fixed here, so that the demo stays short whatever the defaults are.
-_SETTINGS = {"hidden": (64, 64), "updates_per_step": 1, "eval_episodes": 5}
+_SETTINGS = {"hidden": (64, 64), "updates_per_step": 1, "warmup": 500, "eval_episodes": 5}
 
 
 @dataclass(frozen=True)

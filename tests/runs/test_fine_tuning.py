@@ -21,7 +21,7 @@ def tune(algorithm, donor, steps, out="tuned", **options):
 
 @pytest.mark.parametrize(("algorithm", "critic"), [("ppo", "critic/weights"), ("td3", "targets/critics/1")])
 def test_a_run_starts_with_its_donors_settings_networks_and_skill(algorithm, critic):
-    donor = train(algorithm, CHOICE, 1280, gamma=0.5)
+    donor = train(algorithm, CHOICE, 1280, gamma=0.5, **{"exploration_noise": 0.1} if algorithm == "td3" else {})
     tuned, fresh = tune(algorithm, donor, 60), train(algorithm, CHOICE, 60, "fresh", seed=5)
     assert tuned.record.settings["gamma"] == 0.5
     for name in (f"agent/{critic}/hidden0.weight", "agent/actor/weights/output.weight"):
