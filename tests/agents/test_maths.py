@@ -1,6 +1,7 @@
 """Every formula against numbers worked by hand."""
 
 from math import log, pi, tanh
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -228,3 +229,19 @@ def test_each_update_draws_fresh_standard_normal_noise():
     assert abs(np.corrcoef(noise.ravel(), other.ravel())[0, 1]) < 0.03
     assert not np.any(bits == other_bits)
     assert 5 < float(jnp.abs(off_policy._normal(np.uint32([0, 2**32 - 1]))).max()) < 6
+
+
+@pytest.mark.parametrize(("output", "pull"), [(2.0, 0), (30.0, 55), (-30.0, -55)])
+def test_only_a_saturated_actor_is_pulled_back(output, pull):
+    class Flat:
+        actor = SimpleNamespace(spaces=SimpleNamespace(actions=SimpleNamespace(discrete=False)))
+
+        def outputs(self, weights, observation):
+            return weights
+
+        def q_values(self, critics, observation, action):
+            return 0 * action
+
+    settings = TD3Settings(saturation_penalty=1.0)
+    gradient, _ = jax.grad(td3.actor_loss, has_aux=True)(jnp.array([[output]]), settings, Flat(), {"0": {}}, None, None)
+    assert gradient.item() == approx(pull)

@@ -57,7 +57,9 @@ DEFAULT = {
         {**_DISCRETE, "normalize_advantages": "off"},
     ),
     "ppo": Preset({**_ON_POLICY, **_PPO, "initial_log_std": -0.6}, {**_DISCRETE, "batch_size": 64}),
-    "ddpg": Preset({**_OFF_POLICY, **_DDPG, **_NOISY, "critic_layer_norm": True}, _TD3_DISCRETE),
+    "ddpg": Preset(
+        {**_OFF_POLICY, **_DDPG, **_NOISY, "critic_layer_norm": True, "saturation_penalty": 1.0}, _TD3_DISCRETE
+    ),
     "td3": Preset({**_OFF_POLICY, **_NOISY, "policy_delay": 2}, _TD3_DISCRETE),
     "sac": Preset({**_OFF_POLICY, **_RESTLESS, "policy_delay": 2}, _OFF_POLICY_DISCRETE),
 }

@@ -202,6 +202,7 @@ class TD3Settings(OffPolicySettings):
     )
     target_noise: float | None = setting(0.2, "deviation of the noise on the target's continuous actions", ge=0)
     target_noise_clip: float = setting(0.5, "bound on that noise", ge=0)
+    saturation_penalty: float = setting(0.0, "continuous actions: weight on outputs that saturate the tanh", ge=0)
     softness: float = setting(
         0.05, "discrete actions: entropy bonus, as a share of the spread of a state's Q-values", ge=0
     )

@@ -16,6 +16,8 @@ from surefoot.policies.actor import Actor
 from surefoot.policies.networks import Weights
 from surefoot.policies.spaces import Array, Spaces
 
+_SATURATED = 2.5  # its tanh is 0.987
+
 
 def next_value(
     settings: TD3Settings, networks: Networks, actor: Weights, critics: Tree, successor: Array, noise: Array
@@ -37,7 +39,9 @@ def actor_loss(
     first = {"0": critics["0"]}
     if not networks.actor.spaces.actions.discrete:
         loss = -networks.q_values(first, observation, elementwise(jnp.tanh, outputs)).mean()
-        return loss, {"actor_loss": loss}
+        # Far out on the tanh no gradient of Q could bring an action back.
+        excess = jnp.maximum(jnp.abs(outputs) - _SATURATED, 0)
+        return loss + settings.saturation_penalty * jnp.mean(excess**2), {"actor_loss": loss}
     values = networks.q_values(first, observation)[0]
     # A softmax that only climbs Q saturates and can no longer change its mind. The entropy prevents that,
     # and measuring each state's values by their spread makes one weight right for any scale of reward.
