@@ -65,7 +65,7 @@ class PackingVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
     def step(self, actions: np.ndarray) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         rewards = self._bins.advance(self._all, np.asarray(actions))
         seen, masks = self._bins.observe(self._all)
-        ended = ~masks.any(axis=1)
+        ended: Any = ~masks.any(axis=1)
         info: Info = {"action_mask": masks.view(np.int8), "_action_mask": np.ones(self.num_envs, bool)}
         if len(slots := np.flatnonzero(ended)):
             last = np.full(self.num_envs, None)
