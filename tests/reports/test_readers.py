@@ -8,6 +8,7 @@ from pytest import approx
 from support import SHARED
 from tensorboardX import SummaryWriter
 
+from surefoot import BadInput
 from surefoot.reports.collection import collect
 
 
@@ -106,6 +107,13 @@ def test_a_tables_blank_and_repeated_rows_are_named():
     assert all(
         part in " ".join(result.notes) for part in ("no return", "repeat earlier", "averaged", "no column 'kind'")
     )
+
+
+@pytest.mark.parametrize("cells", ["testing,", "tune,{", "tune,[]", 'tune,"{""varied"": 1}"'])
+def test_a_damaged_part_in_a_study_is_refused(cells):
+    Path("a.csv").write_text(f"algorithm,env,seed,step,return,study_stage,study_sweep\nx,A,0,1,2,{cells}\n")
+    with pytest.raises(BadInput, match="row 2, column 'study_s"):
+        found("a.csv")
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="needs the real logs")

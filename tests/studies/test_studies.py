@@ -22,6 +22,19 @@ def outcomes(study):
     return {folder.relative_to(study): outcome(folder) for folder in folders(study)}
 
 
+def assert_curves_redraw(study, **options):
+    first, again = surefoot.report(study), surefoot.report(Path(study, "curves.csv"), out="again", **options)
+    assert [(verdict.title, verdict.text) for verdict in again.verdicts] == [
+        (verdict.title, verdict.text) for verdict in first.verdicts
+    ]
+    for row, original in zip(again.summary, first.summary, strict=True):
+        for name in original.keys() - {"seconds"}:
+            value = original[name]
+            assert row[name] == (pytest.approx(value, rel=1e-4, abs=1e-6) if isinstance(value, float) else value)
+    drawn = {path.name for path in Path(study, "figures").iterdir() if "losses" not in path.name}
+    assert {path.name for path in Path("again/figures").iterdir()} == drawn
+
+
 def test_results_do_not_depend_on_workers_and_only_new_runs_are_added():
     options = {"steps": 256, "settings": QUICK, "progress": False}
     surefoot.compare(task("Walk"), "ppo", seeds=2, workers=1, out="grown", **options)
@@ -92,6 +105,7 @@ def test_tune_finds_the_rate_confirms_it_on_fresh_seeds_and_train_takes_the_file
     tuned, fresh = ({entry["seed"] for entry in entries if entry["stage"] == stage} for stage in ("tune", "confirm"))
     assert (len(tuned), len(fresh), tuned & fresh) == (3, 3, set())
     assert any(Path("study/figures").glob("*sensitivity.svg"))
+    assert_curves_redraw("study", metric="success")
     assert (
         cli("train", "ppo", task("Choice"), "--settings", result["chosen"][0]["file"], "--steps", 9, "--out", "run")[0]
         == 0
@@ -146,6 +160,7 @@ def test_tune_each_pair_then_compare_the_winners():
     tuning = {("tune", "ppo", variant, 128) for variant in ("default", "learning_rate=1e-06", "gamma=0.5")}
     assert found == tuning | {("compare", "ppo", "tuned", 256), ("compare", "random", "", 256)}
     assert tomllib.loads(Path(result.chosen[0]["file"]).read_text())["algorithm"] == "ppo"
+    assert_curves_redraw("study")
 
 
 def test_equal_runs_are_made_once():

@@ -87,9 +87,7 @@ def report(
     for name, rows in tables.items():
         output.add_table(Table.of(name, rows))
     output.add("summary.csv", Table.of("", tables["summary"]).csv())
-    output.add(
-        "curves.csv", Table.of("", (row for section in sections for row in results.curves(section, found.metric))).csv()
-    )
+    output.add("curves.csv", Table.of("", results.curves(sections, found.metric)).csv())
     if notes:
         output.add("notes.txt", "".join(f"{note}\n" for note in notes))
     html = page.render(
@@ -142,7 +140,7 @@ def _part(
         judge(section, metric, selected),
         f"Every value here is the {KINDS[section.kind]} {metric}.",
         page.readable(
-            rows[0] + [{"variant": "random play", "final_mean": section.baseline}] * section.has_outside_baseline
+            rows[0] + [{"variant": "random play", "final_mean": section.baseline}] * bool(section.random_play)
         ),
         page.by_threshold(rows[1]),
         page.readable(rows[2]),

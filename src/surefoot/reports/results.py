@@ -1,5 +1,6 @@
 """The rows of a report's tables."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from surefoot.reports import statistics
-from surefoot.reports.logs import KINDS
+from surefoot.reports.logs import KINDS, RunLog
 from surefoot.reports.metrics import Variant
 from surefoot.reports.sections import Section
 
@@ -70,17 +71,23 @@ def pairwise(section: Section) -> Iterator[Row]:
         }
 
 
-def curves(section: Section, metric: str) -> Iterator[Row]:
-    """Every point of the runs that count, as a table that a report can be made from again."""
-    for variant in section.measured:
-        for index, log in enumerate(variant.runs):
-            for kind, curve in log.curves.items():
-                run = _named(section, variant) | {"seed": log.seed or f"run{index}", "kind": kind}
-                points = np.stack([curve.steps, curve.values, curve.seconds.round(1)], 1).tolist()
-                yield from (
-                    run | {"step": step, metric: float(f"{value:.7g}"), "seconds": seconds}
-                    for step, value, seconds in points
-                )
+def curves(sections: list[Section], metric: str) -> Iterator[Row]:
+    """Every point of the runs that count, as a table that the same report can be made from again."""
+    baselines = {section.task: [section.random_play] for section in sections if section.random_play}
+    for runs in (*(variant.runs for section in sections for variant in section.measured), *baselines.values()):
+        distinct = len({log.seed for log in runs} - {""}) == len(runs)
+        for index, log in enumerate(runs):
+            yield from _points(log, log.seed if distinct else f"run{index}", metric)
+
+
+def _points(log: RunLog, seed: str, metric: str) -> Iterator[Row]:
+    run = {"env": log.task, "algorithm": log.algorithm, "variant": log.variant, "seed": seed}
+    sweep = json.dumps({"varied": log.varied, "defaults": log.defaults}) if log.defaults else None
+    for kind, curve in log.curves.items():
+        for step, value, seconds in np.stack([curve.steps, curve.values, curve.seconds.round(1)], 1).tolist():
+            point = {"kind": kind, "step": step, metric: float(f"{value:.7g}"), "seconds": seconds}
+            yield run | point | {"study_stage": log.stage, "study_sweep": sweep}
+            sweep = None  # once is enough
 
 
 @dataclass(frozen=True)

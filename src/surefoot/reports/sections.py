@@ -21,7 +21,7 @@ class Section:
     stage: Stage
     kind: Kind
     variants: list[Variant]
-    baseline: float | None = None
+    random_play: RunLog | None = None  # a study's, beside its variants
 
     @property
     def title(self) -> str:
@@ -29,10 +29,13 @@ class Section:
         endings = {"tune": f": tuning {algorithm}", "confirm": f": {algorithm} on fresh seeds"}
         return self.task + endings.get(self.stage, "")
 
-    @property
-    def has_outside_baseline(self) -> bool:
-        """Whether random play is known without being one of the variants."""
-        return self.baseline is not None and all(variant.example.algorithm != "random" for variant in self.measured)
+    @cached_property
+    def baseline(self) -> float | None:
+        """The return of random play."""
+        if self.random_play:
+            return float(self.random_play.curves["eval"].values[-1])
+        random = (variant for variant in self.measured if variant.example.algorithm == "random")
+        return next((float(variant.finals.mean()) for variant in random), None)
 
     @cached_property
     def measured(self) -> list[Variant]:
@@ -54,9 +57,7 @@ class Section:
 
 
 def arrange(logs: list[RunLog], returns: Kind | None, metric: str, notes: list[str]) -> list[Section]:
-    baselines = {
-        log.task: log.curves["eval"].values[-1] for log in logs if log.stage == "baseline" and "eval" in log.curves
-    }
+    baselines = {log.task: log for log in logs if log.stage == "baseline" and "eval" in log.curves}
     groups: dict[tuple[str, Stage, str], list[RunLog]] = defaultdict(list)
     for log in logs:
         if log.status == "foreign" and not log.curves:
@@ -71,9 +72,8 @@ def arrange(logs: list[RunLog], returns: Kind | None, metric: str, notes: list[s
             by_label[log.label].append(log)
         variants = [_variant(same, kind, metric, notes) for same in by_label.values()]
         variants.sort(key=lambda variant: -variant.finals.mean() if variant.runs else np.inf)
-        random = [variant for variant in variants if variant.example.algorithm == "random" and variant.runs]
-        baseline = random[0].finals.mean() if random else baselines.get(task)
-        sections.append(Section(task, stage, kind, variants, None if baseline is None else float(baseline)))
+        has_random = any(variant.example.algorithm == "random" and variant.runs for variant in variants)
+        sections.append(Section(task, stage, kind, variants, None if has_random else baselines.get(task)))
     return sorted(sections, key=lambda section: section.stage == "tune")
 
 

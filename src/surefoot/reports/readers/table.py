@@ -1,12 +1,17 @@
 """A plain table of algorithm, env, seed, step and return."""
 
+import json
 from collections import defaultdict
+from dataclasses import dataclass
 from math import nan
 from pathlib import Path
+from typing import Any, get_args
 
 from surefoot.errors import BadInput
 from surefoot.files import tables
+from surefoot.files.study import Stage
 from surefoot.reports.logs import Kind, RunLog
+from surefoot.values import checked
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -19,9 +24,18 @@ _TITLES = {
     "kind": ("kind",),
     "seconds": ("seconds",),
     "episode": ("episode",),
+    "stage": ("study stage",),
+    "sweep": ("study sweep",),
 }
 _RETURN = ("return", "returns", "reward", "mean return", "mean reward", "episode return", "episodic return", "score")
 _KINDS: dict[str, Kind] = {"eval": "eval", "evaluation": "eval", "test": "eval", "train": "train", "training": "train"}
+_STAGES: dict[str, Stage] = {stage: stage for stage in get_args(Stage)}
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    varied: dict[str, Any]
+    defaults: dict[str, Any]
 
 
 def read(path: Path, metric: str) -> list[RunLog]:
@@ -33,6 +47,7 @@ def read(path: Path, metric: str) -> list[RunLog]:
     table.settle_decimal(("step", metric, "seconds"), otherwise="." if table.separator == "," else None)
     points: dict[tuple[str, ...], dict[Kind, list[tuple[float, ...]]]] = defaultdict(lambda: defaultdict(list))
     spellings: dict[tuple[str, str], str] = {}
+    sweeps: dict[tuple[str, ...], dict[str, Any]] = {}
     seen, blank, repeated = set(), [], []
     for row in table.rows:
         for name in ("algorithm", "env", "seed", "step"):
@@ -40,8 +55,12 @@ def read(path: Path, metric: str) -> list[RunLog]:
                 raise table.fault(row, name, "it is empty.")
         if (kind := _KINDS.get(table.text(row, "kind").lower() or "eval")) is None:
             raise table.fault(row, "kind", "write eval or train.")
+        if (stage := table.text(row, "stage").lower() or "compare") not in _STAGES:
+            raise table.fault(row, "stage", f"write one of {', '.join(_STAGES)}.")
         texts = ((name, table.text(row, name)) for name in ("env", "algorithm", "variant", "seed"))
-        run = tuple(spellings.setdefault((name, tables.folded(text)), text) for name, text in texts)
+        run = (*(spellings.setdefault((name, tables.folded(text)), text) for name, text in texts), stage)
+        if table.text(row, "sweep"):
+            sweeps[run] = vars(_sweep(table, row))
         if table.text(row, metric).lower() in ("", "nan", "na", "n/a", "#n/a"):
             blank.append(row[0])
             continue
@@ -57,8 +76,9 @@ def read(path: Path, metric: str) -> list[RunLog]:
 
     logs = []
     shared = 0
-    for (task, algorithm, variant, seed), kinds in points.items():
-        logs.append(log := RunLog(path, task, algorithm, variant, seed))
+    for run, kinds in points.items():
+        task, algorithm, variant, seed, stage = run
+        logs.append(log := RunLog(path, task, algorithm, variant, seed, _STAGES[stage], **sweeps.get(run, {})))
         for kind, rows in kinds.items():
             log.add(kind, *zip(*rows, strict=True))
             shared += len(rows) - len({row[0] for row in rows})
@@ -71,3 +91,10 @@ def read(path: Path, metric: str) -> list[RunLog]:
     if "kind" not in table.columns:
         notes.append(f"{path} has no column 'kind', so its values are taken to be from evaluation, not training.")
     return logs
+
+
+def _sweep(table: tables.Table, row: tables.Row) -> _Sweep:
+    try:
+        return checked(_Sweep, json.loads(table.text(row, "sweep")), "")
+    except (ValueError, RecursionError, BadInput):
+        raise table.fault(row, "sweep", "it is not as a report wrote it. Restore it, or remove the column.") from None
