@@ -100,3 +100,8 @@ def test_every_preset_keeps_the_shape_of_its_state(algorithm, preset):
     assert jax.tree.map(lambda leaf: (leaf.shape, leaf.dtype), after) == jax.tree.map(
         lambda leaf: (leaf.shape, leaf.dtype), state
     )
+
+
+@pytest.mark.parametrize(("env", "colour"), [("Reacher-v5", 1), ("Hopper-v5", 0), ("CartPole-v1", 0)])
+def test_only_few_continuous_actions_get_pink_noise(env, colour):
+    assert prepare("sac", env, preset="default", overrides={}, out=Path("unused")).settings.noise_colour == colour

@@ -150,6 +150,18 @@ def test_sac_value_and_losses():
     assert gradient["log_alpha"] == approx(entropy + 1)
 
 
+@pytest.mark.parametrize(("cautious", "value"), [(True, 1.5), (False, 2)])
+def test_sacs_actor_climbs_the_lower_critic_or_the_first(cautious, value):
+    settings, actor = SACSettings(alpha=0.0, cautious_actor=cautious), linear([[0, 0]], [np.arctanh(0.5), 0])
+    loss, _ = sac.actor_loss(actor, settings, networks(CONTINUOUS, "squashed"), CRITICS, column(1.0), column(0.0))
+    assert loss == approx(-value)
+
+
+@pytest.mark.parametrize(("early", "left", "target"), [(1.0, 1, 0), (1.0, 0.25, -0.75), (1.0, 0, -1), (None, 1, -1)])
+def test_early_entropy_falls_to_the_target(early, left, target):
+    assert sac.schedule(SACSettings(early_entropy=early), left).target_entropy == approx(target)
+
+
 def test_discrete_expectations_leave_out_masked_actions():
     nets, actor = networks(DISCRETE, "categorical"), linear([[0, 0, 0]], [log(3), 0, 0]) | {"log_alpha": 0.0}
     critics = {"0": linear([[0, 0, 0]], [4, 100, 8]), "1": linear([[0, 0, 0]], [5, 100, 0])}

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from surefoot.agents import packing_presets, presets
-from surefoot.agents.presets import Preset
+from surefoot.agents.presets import Kind, Preset
 from surefoot.agents.settings import (
     OffPolicySettings,
     OnPolicySettings,
@@ -52,10 +52,9 @@ class Algorithm:
             raise BadInput(f"The preset {name} is for {', '.join(PRESETS[name])}, not for {self.name}.")
         return PRESETS[name][self.name]
 
-    def resolve(self, preset: str, overrides: Mapping[str, Any], discrete: bool) -> Settings:
+    def resolve(self, preset: str, overrides: Mapping[str, Any], kind: Kind) -> Settings:
         """The preset's settings with `overrides` laid over them."""
-        chosen = self.preset(preset)
-        return self.check({**chosen.values, **(chosen.discrete if discrete else {}), **overrides})
+        return self.check({**self.preset(preset).values_for(kind), **overrides})
 
     def check(self, values: Mapping[str, Any]) -> Settings:
         kinds = {item.name: str(item.type) for item in fields(self.settings)}

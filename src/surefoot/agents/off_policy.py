@@ -54,6 +54,7 @@ class Rules(Generic[S]):
     target_actor: bool  # whether `next_value` is given a slow copy of the actor
     extra_weights: Callable[[S], Tree] = lambda settings: {}  # learned with the actor
     exploration: Callable[[S], Tree] = lambda settings: {}  # weights that only acting reads
+    schedule: Callable[[S, Array], S] = lambda settings, left: settings  # given the share of the rates that is left
 
 
 def critic_loss(critics: Tree, networks: Networks, batch: replay.Batch, next_value: Array) -> tuple[Array, Metrics]:
@@ -96,6 +97,7 @@ def build(structure: S, actor: Actor, rules: Rules[S]) -> Agent:
     def learn(state: Tree, memory: Tree, new: Transitions, step: Array) -> tuple[Tree, Tree]:
         state, memory = observe(state, memory, new, step)
         settings = with_numbers(structure, state)
+        settings = rules.schedule(settings, optimiser.annealed(settings, step, state["budget"]))
         networks = Networks(actor, backend, moments.normaliser_weights(state))
         actor_rate, critic_rate = optimiser.rates(settings, step, state["budget"])
 

@@ -42,10 +42,15 @@ def clip_norm(gradient: Tree, limit: Array | None) -> Tree:
     return jax.tree.map(lambda leaf: leaf * scale, gradient)
 
 
-def rates(settings: Settings, step: Array, budget: Array) -> tuple[Array, Array]:
-    """The actor's and the critic's, for an update of the period that ends at `step`."""
+def annealed(settings: Settings, step: Array, budget: Array) -> Array:
+    """The share of the rates that is left, for an update of the period that ends at `step`."""
     begun = step - settings.period * settings.num_envs
-    left = jnp.maximum(1 - begun / budget, 0) if settings.anneal_learning_rate else 1
+    return jnp.maximum(1 - begun / budget, 0) if settings.anneal_learning_rate else 1
+
+
+def rates(settings: Settings, step: Array, budget: Array) -> tuple[Array, Array]:
+    """The actor's and the critic's."""
+    left = annealed(settings, step, budget)
     actor, critic = settings.actor_learning_rate, settings.critic_learning_rate
     shared = settings.learning_rate
     return left * (shared if actor is None else actor), left * (shared if critic is None else critic)

@@ -1,15 +1,30 @@
 """Named values for the settings: ours, and those of the two comparison papers."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from surefoot.policies.spaces import Actions
 
 Values = dict[str, Any]
+Kind = Literal["discrete", "few", "many"]  # of actions; the last two are continuous
+FEW = 2  # dimensions
+
+
+def kind_of(actions: "Actions") -> Kind:
+    return "discrete" if actions.discrete else "few" if actions.width <= FEW else "many"
 
 
 @dataclass(frozen=True)
 class Preset:
+    """`discrete` and `few` are laid over `values`, for those kinds of actions."""
+
     values: Values
-    discrete: Values = field(default_factory=dict)  # laid over `values` when actions are discrete
+    discrete: Values = field(default_factory=dict)
+    few: Values = field(default_factory=dict)
+
+    def values_for(self, kind: Kind) -> Values:
+        return self.values | {"discrete": self.discrete, "few": self.few, "many": {}}[kind]
 
 
 _DDPG = {"critics": 1, "policy_delay": 1, "target_noise": None}
@@ -40,14 +55,17 @@ _OFF_POLICY = {
     "update_every": 16,
     "updates_per_step": 0.5,
 }
-# With less exploration, a lander settles for hovering.
-_NOISY = {"exploration_noise": 0.3, "noise_colour": 1.0}
-_RESTLESS = {"target_entropy": 0.0, "target_entropy_share": 0.5}
+_DETERMINISTIC = {**_OFF_POLICY, "exploration_noise": 0.3}
+
+# For few actions. Without these a lander settles for hovering; with them, a body of many joints keeps falling.
+_PINK = {"noise_colour": 1.0}
+_BOLD = {**_PINK, "early_entropy": 1.0, "cautious_actor": False}
 
 # A critic that starts at exactly 0 leaves the actor uniform until there is a reward to learn from.
 _DISCRETE = {"hidden": (64, 64), "orthogonal_init": True, "critic_gain": 0.0}
 _OFF_POLICY_DISCRETE = {**_DISCRETE, "updates_per_step": 0.25}
 _TD3_DISCRETE = {**_OFF_POLICY_DISCRETE, "exploration_noise": 0.1}
+_SAC_DISCRETE = {**_OFF_POLICY_DISCRETE, "target_entropy_share": 0.5}
 
 DEFAULT = {
     "random": Preset({}),
@@ -58,10 +76,10 @@ DEFAULT = {
     ),
     "ppo": Preset({**_ON_POLICY, **_PPO, "initial_log_std": -0.6}, {**_DISCRETE, "batch_size": 64}),
     "ddpg": Preset(
-        {**_OFF_POLICY, **_DDPG, **_NOISY, "critic_layer_norm": True, "saturation_penalty": 1.0}, _TD3_DISCRETE
+        {**_DETERMINISTIC, **_DDPG, "critic_layer_norm": True, "saturation_penalty": 1.0}, _TD3_DISCRETE, _PINK
     ),
-    "td3": Preset({**_OFF_POLICY, **_NOISY, "policy_delay": 2}, _TD3_DISCRETE),
-    "sac": Preset({**_OFF_POLICY, **_RESTLESS, "policy_delay": 2}, _OFF_POLICY_DISCRETE),
+    "td3": Preset({**_DETERMINISTIC, "policy_delay": 2}, _TD3_DISCRETE, _PINK),
+    "sac": Preset({**_OFF_POLICY, "policy_delay": 2}, _SAC_DISCRETE, _BOLD),
 }
 
 # Hassan, "Comparing Deep Reinforcement Learning Algorithms for Continuous Locomotion Control in MuJoCo".

@@ -3,6 +3,8 @@
 With discrete actions the actor is categorical, and expectations over it are exact.
 """
 
+from dataclasses import replace
+
 import jax.numpy as jnp
 import numpy as np
 from jax.lax import stop_gradient
@@ -53,13 +55,20 @@ def alpha_loss(log_alpha: Array, settings: SACSettings, spaces: Spaces, observat
 def actor_loss(
     actor: Weights, settings: SACSettings, networks: Networks, critics: Tree, observation: Array, noise: Array
 ) -> tuple[Array, Metrics]:
-    value, entropy = _value_and_entropy(networks, actor, critics, observation, noise)
+    heeded = critics if settings.cautious_actor else {"0": critics["0"]}
+    value, entropy = _value_and_entropy(networks, actor, heeded, observation, noise)
     alpha = _alpha(settings, actor)
     loss = -jnp.mean(value + alpha * entropy)
     metrics = {"actor_loss": loss, "entropy": entropy.mean(), "alpha": alpha}
     if settings.alpha is None:
         loss += alpha_loss(actor["log_alpha"], settings, networks.actor.spaces, observation, entropy)
     return loss, metrics
+
+
+def schedule(settings: SACSettings, left: Array) -> SACSettings:
+    if settings.early_entropy is None:
+        return settings
+    return replace(settings, target_entropy=settings.target_entropy + left * settings.early_entropy)
 
 
 def _learned_alpha(settings: SACSettings) -> Tree:
@@ -74,5 +83,6 @@ def build(structure: SACSettings, spaces: Spaces) -> Agent:
         actor_metrics=("actor_loss", "entropy", "alpha"),
         target_actor=False,
         extra_weights=_learned_alpha,
+        schedule=schedule,
     )
     return off_policy.build(structure, actor, rules)

@@ -212,7 +212,11 @@ class TD3Settings(OffPolicySettings):
 class SACSettings(OffPolicySettings):
     alpha: float | None = setting(None, "a fixed weight for the entropy; none or auto learns it", ge=0)
     initial_alpha: float = setting(1.0, "where a learned alpha starts", gt=0)
+    cautious_actor: bool = setting(True, "the actor climbs the least of the critics; false takes the first, as in TD3")
     target_entropy: float = setting(-1.0, "continuous actions: the entropy to aim for, in each dimension")
+    early_entropy: float | None = setting(
+        None, "added to target_entropy at the start, and annealed as the rates are", ge=0
+    )
     target_entropy_share: float = setting(
         0.7, "discrete actions: the entropy to aim for, as a share of the most possible", gt=0, lt=1
     )

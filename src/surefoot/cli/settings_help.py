@@ -4,6 +4,7 @@ from dataclasses import Field, fields
 from typing import Any
 
 from surefoot.agents.catalogue import ALGORITHMS, Algorithm
+from surefoot.agents.presets import FEW
 from surefoot.values import spell
 
 
@@ -12,6 +13,8 @@ def _default(algorithm: Algorithm, item: Field[Any]) -> str:
     text = spell(preset.values.get(item.name, item.default))
     if item.name in preset.discrete:
         text += f" ({spell(preset.discrete[item.name])} if discrete)"
+    if item.name in preset.few:
+        text += f" ({spell(preset.few[item.name])} if up to {FEW} actions)"
     return text[:6] if item.name == "hidden_gain" else text
 
 

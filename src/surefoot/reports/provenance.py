@@ -4,8 +4,10 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from typing import get_args
 
 from surefoot.agents import catalogue
+from surefoot.agents.presets import Kind
 from surefoot.errors import BadInput
 from surefoot.files.run import RunRecord
 from surefoot.reports.collection import Collection
@@ -14,10 +16,10 @@ from surefoot.values import spell
 
 
 def train_command(record: RunRecord) -> str:
-    """Sets whatever differs from the preset, on continuous or on discrete actions."""
+    """Sets whatever differs from the preset, on any kind of actions."""
     presets = []
     with suppress(BadInput):
-        presets = [asdict(catalogue.find(record.algorithm).resolve(record.preset, {}, kind)) for kind in (False, True)]
+        presets = [asdict(catalogue.find(record.algorithm).resolve(record.preset, {}, kind)) for kind in get_args(Kind)]
     words = [
         "surefoot",
         "train",

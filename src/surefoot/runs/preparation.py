@@ -10,6 +10,7 @@ from typing import Any
 
 from surefoot import machine, seeds
 from surefoot.agents import catalogue
+from surefoot.agents.presets import kind_of
 from surefoot.agents.settings import MOST_STEPS, OffPolicySettings, Settings
 from surefoot.envs import source as sources
 from surefoot.envs.description import Description, describe
@@ -38,7 +39,7 @@ def prepare(
 ) -> Job:
     """Check everything and write nothing. What is not given comes from the run in `out`, or the defaults."""
     method = catalogue.find(algorithm)
-    method.resolve(preset or "default", overrides, discrete=False)
+    method.resolve(preset or "default", overrides, "many")
     budget = None if steps is None else parse_steps(steps)
     seed = None if seed is None else parse_count(seed, "The seed")
     source = sources.find(env, env_args)
@@ -100,7 +101,7 @@ def new(
     method = catalogue.find(algorithm)
     if size := description.native_batch:
         overrides = {"num_envs": size, **overrides}
-    settings = method.resolve(preset, overrides, description.spaces.actions.discrete)
+    settings = method.resolve(preset, overrides, kind_of(description.spaces.actions))
     method.check_spaces(settings, description.spaces)
     if size and (settings.num_envs != size or settings.max_episode_steps):
         raise BadInput(f"{source.name} is a vector env of {size}: num_envs and max_episode_steps are its own to set.")

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from surefoot.agents import catalogue
+from surefoot.agents.presets import kind_of
 from surefoot.agents.settings import Settings
 from surefoot.envs import source as sources
 from surefoot.envs.description import Description, describe
@@ -32,7 +33,7 @@ class Pair:
 
     def resolve(self, varied: Mapping[str, Any]) -> Settings:
         method = catalogue.find(self.algorithm)
-        return method.resolve(self.preset, {**self.overrides, **varied}, self.description.spaces.actions.discrete)
+        return method.resolve(self.preset, {**self.overrides, **varied}, kind_of(self.description.spaces.actions))
 
 
 def task_name(task: Task, source: sources.EnvSource) -> str:
@@ -97,7 +98,7 @@ def _pair(
     layers = [study.settings, *(override.settings for override in overrides)]
     settings = {name: value for layer in layers for name, value in layer.items() if name in method.setting_names}
     with naming(f"{algorithm} on {task}"):
-        resolved = method.resolve(preset, settings, description.spaces.actions.discrete)
+        resolved = method.resolve(preset, settings, kind_of(description.spaces.actions))
         method.check_spaces(resolved, description.spaces)
         if study.metric not in ("return", "length", *SUCCESS_KEYS, *resolved.info_keys):
             settings["info_keys"] = (*resolved.info_keys, study.metric)

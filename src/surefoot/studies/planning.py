@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from surefoot import seeds as seeding
-from surefoot.agents import catalogue
 from surefoot.errors import naming
 from surefoot.files.names import slug
 from surefoot.files.run import CHECKPOINT
@@ -103,5 +102,5 @@ def _can_reach(folder: Path, new: Job) -> bool:
 
 def _beyond_preset(pair: Pair, varied: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that differ from the preset's, so that spelling out a default makes no new run."""
-    preset = catalogue.find(pair.algorithm).resolve(pair.preset, {}, pair.description.spaces.actions.discrete)
+    preset = replace(pair, overrides={}).resolve({})
     return {name: value for name, value in asdict(pair.resolve(varied)).items() if value != getattr(preset, name)}
