@@ -14,8 +14,6 @@ from speed import HERE, peer_python
 
 import surefoot
 from surefoot.files.names import slug
-from surefoot.reports.metrics import first_holding
-from surefoot.reports.readers.own import read_run
 
 
 class Case(NamedTuple):
@@ -32,14 +30,12 @@ class Case(NamedTuple):
 
 
 LANDER, LAKE = "LunarLanderContinuous-v3", "FrozenLake8x8-v1"
-GOOD = {"HalfCheetah-v5": 7553, "Hopper-v5": 2387, "Walker2d-v5": 3374}  # 75% of the best in Hassan's paper
 FIRM = {"is_slippery": False}
 GROUPS = {
     "mujoco": [
         Case("ppo", "HalfCheetah-v5", 1_000_000),
         Case("ppo", "Hopper-v5", 1_000_000),
         Case("ppo", "Walker2d-v5", 1_000_000),
-        Case("sac", "HalfCheetah-v5", 600_000),
     ],
     "lander": [Case(name, LANDER, 400_000) for name in ("sac", "ppo", "td3", "ddpg")],
     "lake": [
@@ -60,9 +56,7 @@ def ours(case, seed, folder):
         case.algorithm, case.env, steps=case.steps, seed=seed, env_args=case.env_args, out=folder, progress=False
     )
     mean = surefoot.evaluate(run, episodes=case.episodes).mean
-    curve = read_run(folder, "return").curves["eval"]
-    good = first_holding(curve.seconds, curve.values, GOOD[case.env]) if case.env in GOOD else ""
-    return {"steps": case.steps, "seconds": run.record.seconds, "return": mean, "good": good}
+    return {"steps": case.steps, "seconds": run.record.seconds, "return": mean}
 
 
 def sbx(python, case, seed, seconds):
@@ -86,7 +80,7 @@ def main():
     parser.add_argument("--peer-venv", type=Path, default=HERE.parent / ".venv-peers")
     options = parser.parse_args()
 
-    print("env,algorithm,library,seed,episodes,steps,seconds,return,seconds_to_good")
+    print("env,algorithm,library,seed,episodes,steps,seconds,return")
     for group in options.groups:
         for case in (case for case in GROUPS[group] if options.only in f"{case.algorithm} {case.task}"):
             for seed in range(case.seeds):
@@ -96,9 +90,7 @@ def main():
                     python, seconds = peer_python(options.peer_venv.absolute()), found["surefoot"]["seconds"]
                     found["sbx"] = measured(folder / "sbx.json", sbx, python, case, seed, seconds)
                 for library, row in found.items():
-                    figures = (
-                        f"{case.episodes},{row['steps']},{row['seconds']:.1f},{row['return']:.6g},{row.get('good', '')}"
-                    )
+                    figures = f"{case.episodes},{row['steps']},{row['seconds']:.1f},{row['return']:.6g}"
                     print(f"{case.task},{case.algorithm},{library},{seed},{figures}", flush=True)
 
 
