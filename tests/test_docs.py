@@ -56,6 +56,7 @@ def test_every_link_leads_somewhere(page):
 )
 def test_a_page_runs(cli, undrawn, monkeypatch, page):
     shutil.copytree(EXAMPLES, "examples")
+    shutil.copytree(ROOT / "results", "results")
     if page == "docs/reports.md":
         for seed, folder in enumerate(("studies/mine", "runs/mine", "old_sb3_logs")):
             fake_run(folder, [1, 2 + seed], seed=seed)
