@@ -1,7 +1,6 @@
 """Every formula against numbers worked by hand."""
 
 from math import log, pi, tanh
-from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -245,15 +244,7 @@ def test_each_update_draws_fresh_standard_normal_noise():
 
 @pytest.mark.parametrize(("output", "pull"), [(2.0, 0), (30.0, 55), (-30.0, -55)])
 def test_only_a_saturated_actor_is_pulled_back(output, pull):
-    class Flat:
-        actor = SimpleNamespace(spaces=SimpleNamespace(actions=SimpleNamespace(discrete=False)))
-
-        def outputs(self, weights, observation):
-            return weights
-
-        def q_values(self, critics, observation, action):
-            return 0 * action
-
-    settings = TD3Settings(saturation_penalty=1.0)
-    gradient, _ = jax.grad(td3.actor_loss, has_aux=True)(jnp.array([[output]]), settings, Flat(), {"0": {}}, None, None)
-    assert gradient.item() == approx(pull)
+    nets, flat = networks(CONTINUOUS, "deterministic"), {"0": linear([[0], [0]], [0])}
+    actor, settings = linear([[0]], [output]), TD3Settings(saturation_penalty=1.0)
+    gradient, _ = jax.grad(td3.actor_loss, has_aux=True)(actor, settings, nets, flat, column(1.0), None)
+    assert gradient["output.bias"].item() == approx(pull)

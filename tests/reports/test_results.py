@@ -1,13 +1,11 @@
 """The committed results of the shipped studies: each summary follows from its curves."""
 
-from pathlib import Path
-
 import pytest
-from support import rows
+from support import ROOT, rows
 
 import surefoot
 
-RESULTS = Path(__file__).parents[2] / "results"
+RESULTS = ROOT / "results"
 
 
 def finals(summary):
