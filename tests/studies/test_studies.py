@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import as_options, contents, outcome, start, task, tiny, wait_for
+from support import as_options, contents, outcome, rows, start, task, tiny, wait_for
 
 import surefoot
 
@@ -161,6 +161,21 @@ def test_tune_each_pair_then_compare_the_winners():
     assert found == tuning | {("compare", "ppo", "tuned", 256), ("compare", "random", "", 256)}
     assert tomllib.loads(Path(result.chosen[0]["file"]).read_text())["algorithm"] == "ppo"
     assert_curves_redraw("study")
+
+
+def test_a_setting_that_follows_another_is_swept_around_that_ones_value():
+    def swept(out, **vary):
+        sweep = {"method": "each", "vary": vary}
+        study = {"tasks": task("Choice"), "algorithms": "ppo", "sweep": sweep, "after_sweeps": "stop"}
+        settings = QUICK | {"learning_rate": 0.01}
+        result = surefoot.study(study, seeds=1, steps=128, settings=settings, out=out, workers=1, progress=False)
+        return {row["variant"] for row in result.summary}
+
+    assert swept("alone", actor_learning_rate=[0.01, 0.1, "none"]) == {"default", "actor_learning_rate=0.1"}
+    sweeps = {row["study_sweep"] for row in rows("alone/curves.csv") if row["variant"] == "actor_learning_rate=0.1"}
+    assert [json.loads(sweep)["defaults"] for sweep in sweeps - {""}] == [{"actor_learning_rate": 0.01}]
+    # With both chosen, it matters whether the actor's rate is pinned or follows.
+    assert "actor_learning_rate=0.01" in swept("both", actor_learning_rate=[0.01], learning_rate=[0.1])
 
 
 def test_equal_runs_are_made_once():

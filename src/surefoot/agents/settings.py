@@ -12,6 +12,15 @@ from typing import Any, Literal, Self
 MOST_STEPS = 2_000_000_000  # step counters are 32-bit
 _MOST_FINALS = 2**24  # replay keeps their places as float32
 
+# Left at None, each of these settings takes the other's value.
+FOLLOWS = {
+    "actor_learning_rate": "learning_rate",
+    "critic_learning_rate": "learning_rate",
+    "value_epochs": "epochs",
+    "value_clip": "clip",
+    "learning_starts": "warmup",
+}
+
 
 def setting(default: Any, meaning: str, **limits: float) -> Any:
     return field(default=default, metadata={"description": meaning, **limits})

@@ -204,7 +204,7 @@ def sensitivity(section: Section, metric: str) -> Figure | None:
         shown = [(log.varied.get(name, default), variant) for log, variant in (alone if len(alone) > 1 else examples)]
         values = [default, *(value for value, _ in shown)]
         numeric = all(type(value) in (int, float) for value in values)
-        x: Spec = {"field": "x", "type": "ordinal", "title": name, "axis": {"labelAngle": 0}}
+        x: Spec = {"field": "x", "type": "ordinal", "title": name, "axis": {"labelAngle": -30}}
         if numeric:
             scale = {"type": "log"} if min(values) > 0 and max(values) >= 8 * min(values) else {"zero": False}
             ticks = {"values": sorted(set(values)), "format": "~g"} if len(set(values)) <= 6 else {"tickCount": 3}

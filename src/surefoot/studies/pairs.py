@@ -7,7 +7,7 @@ from typing import Any
 
 from surefoot.agents import catalogue
 from surefoot.agents.presets import kind_of
-from surefoot.agents.settings import Settings
+from surefoot.agents.settings import FOLLOWS, Settings
 from surefoot.envs import source as sources
 from surefoot.envs.description import Description, describe
 from surefoot.errors import BadInput, naming, unknown
@@ -34,6 +34,13 @@ class Pair:
     def resolve(self, varied: Mapping[str, Any]) -> Settings:
         method = catalogue.find(self.algorithm)
         return method.resolve(self.preset, {**self.overrides, **varied}, kind_of(self.description.spaces.actions))
+
+    def value(self, name: str, varied: Mapping[str, Any]) -> Any:
+        """A setting that follows another has that one's value, unless the sweep moves that one too."""
+        settings, leader = self.resolve(varied), FOLLOWS.get(name)
+        if getattr(settings, name) is None and leader and not (self.sweep and leader in self.sweep.vary):
+            name = leader
+        return getattr(settings, name)
 
 
 def task_name(task: Task, source: sources.EnvSource) -> str:

@@ -61,7 +61,7 @@ class Planner:
             found = [
                 self._job(stem, replace(first, record=replace(first.record, seed=seed)), overrides) for seed in seeds
             ]
-        values, defaults = ({name: getattr(pair.resolve(changes), name) for name in varied} for changes in (varied, {}))
+        values, defaults = ({name: pair.value(name, changes) for name in varied} for changes in (varied, {}))
         entry = Entry("", stage, pair.task, pair.algorithm, label, 0, values, defaults)
         folders = (job.folder.relative_to(self.folder).as_posix() for job in found)
         return [

@@ -53,7 +53,7 @@ class Tuner:
             self._method = sweep.method or ("search" if ranged else "grid")
             if ranged and self._method != "search":
                 raise BadInput(f'The method "{self._method}" takes lists of values. A range needs "search".')
-        self._defaults = {name: getattr(pair.resolve({}), name) for name in self._space}
+        self._defaults = {name: pair.value(name, {}) for name in self._space}
         self._scores: list[tuple[Values, float]] = []
         if self._method == "search" and pair.resolve({}).eval_every is None:
             watched = {"eval_episodes": 5, **pair.overrides, "eval_every": ceil(self._steps / _EVALUATIONS)}
@@ -62,7 +62,7 @@ class Tuner:
     def _checked(self, name: str, values: Any) -> Range | list[Any]:
         if isinstance(values, Mapping):
             span = checked(Range, values, f"vary.{name}")
-            low, high = (getattr(self.pair.resolve({name: end}), name) for end in (span.low, span.high))
+            low, high = (self.pair.value(name, {name: end}) for end in (span.low, span.high))
             if not (type(low) in (int, float) and low < high and (low > 0 or not span.log)):
                 raise BadInput(f"vary.{name} needs numbers with low under high, and above 0 if log is true.")
             return Range(low, high, span.log)
@@ -70,7 +70,7 @@ class Tuner:
             raise BadInput(
                 f"vary.{name} takes a list of values, such as [{spell(values)}], or a table of low and high."
             )
-        return list(dict.fromkeys(getattr(self.pair.resolve({name: value}), name) for value in values))
+        return list(dict.fromkeys(self.pair.value(name, {name: value}) for value in values))
 
     @property
     def runs(self) -> int:
