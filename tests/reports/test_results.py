@@ -14,8 +14,9 @@ def finals(summary):
     }
 
 
-@pytest.mark.parametrize("name", ["hassan", "ppo-details"])
-def test_report_redraws_the_committed_summary(name):
-    redrawn = surefoot.report(RESULTS / name / "curves.csv", out="report")
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in RESULTS.glob("*/curves.csv")))
+def test_report_redraws_the_committed_summary(undrawn, name):
+    returns = "train" if name.startswith("zhao-pohland") else "eval"
+    redrawn = surefoot.report(RESULTS / name / "curves.csv", returns=returns, out="report")
     assert finals(redrawn.summary) == pytest.approx(finals(rows(RESULTS / name / "summary.csv")))
     assert redrawn.notes == []

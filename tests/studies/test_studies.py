@@ -282,7 +282,7 @@ def test_the_whole_file_is_checked_before_the_first_run(cli, text, message):
         ("hassan-sensitivity", 3 * 6 * 3),
         ("ppo-details", 13 * 5),
         ("zhao-pohland", 4 * 5 * 3),
-        ("zhao-pohland-tuning", 4 * (2 * 14 + 2 * 15 + 9)),  # a value that the preset has is run once
+        ("zhao-pohland-tuning", 4 * (4 * 13 + 9)),  # a value that the preset has is run once
         (Path(__file__).parents[2] / "examples" / "study.toml", 2 * ((4 + 9) * 2 + 2 * 5)),
     ],
 )
