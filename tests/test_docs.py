@@ -14,7 +14,7 @@ import surefoot
 from surefoot.cli.main import _parser
 
 PAGES = {path.relative_to(ROOT).as_posix(): path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
-SLOW = ("README.md", "docs/studies.md", "docs/scaling.md", "docs/packing.md", "docs/results.md")
+SLOW = ("README.md", "docs/studies.md", "docs/scaling.md", "docs/packing.md")
 STUDY = {"steps": 50, "seeds": 1}
 BUDGETS = {"train": {"steps": 50}, "compare": STUDY, "tune": STUDY, "study": STUDY, "eval": {"episodes": 1}}
 BUDGETS["fit"] = {"steps": 64, "trials": 2}
