@@ -11,9 +11,11 @@ from support import outcome, rows, task, tiny
 
 import surefoot
 from surefoot import gpus
+from surefoot.processes import Local
 from surefoot.runs import loop
 from surefoot.runs.events import Failed
 from surefoot.runs.preparation import prepare
+from surefoot.runs.program import program_for
 from surefoot.studies import local
 from surefoot.studies.sizing import Sizing
 from surefoot.studies.worker import Unit
@@ -59,6 +61,21 @@ def test_a_parallel_group_matches_runs_alone_resumes_exactly_and_outlives_a_segf
     assert [outcome(f"paused{seed}") for seed in (0, 1)] == [outcome(f"together{seed}") for seed in (0, 1)]
     surefoot.train("td3", task("Walk"), out="leaver", progress=False)
     assert weights("leaver") == pytest.approx(weights("together1"), abs=2e-4)
+
+
+def test_each_update_starts_while_the_envs_step(monkeypatch):
+    run, calls = job("run", 0, update_every=1, eval_every=0), []
+
+    def watch(owner, name):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or original(*arguments))
+
+    watch(Local, "send")
+    watch(program_for(run), "learn")
+    watch(Local, "receive")
+    list(loop.advance([run]))
+    overlapped = " ".join(calls).count("send learn receive")
+    assert overlapped == calls.count("learn") - 1 > 0  # no step follows the last
 
 
 def test_a_study_in_groups_gives_the_runs_of_one_without():

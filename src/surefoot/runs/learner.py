@@ -102,6 +102,7 @@ class Learner:
         self._cued = cued and self._overlaps
         self._state = _put(self._stack([program.states.pack(np, start.state) for start in starts]), device)
         self._memory = self._stack([start.memory for start in starts], jnp.stack)
+        self._waiting: tuple[Array, int] | None = None
         self._acting = self._latest = step, program.report(self._state)
         if starts[0].acting:
             unused = self.latest().metrics[0]
@@ -114,33 +115,36 @@ class Learner:
         return jax.tree.map(lambda *leaves: stack(leaves), *trees) if self._grouped else trees[0]
 
     def learn(self, lines: list[np.ndarray], step: int, observations: list[np.ndarray]) -> Report:
-        """Start on one period of each run, and return the report to act on at these `observations`.
+        """Take one period of each run, and return the report to act on at these `observations`.
 
-        If the agent overlaps, that is the one before, which is ready while the device works on this one.
+        If the agent overlaps, that is the one before, and this period's update waits for `update`.
         """
-        advance = self._program.learn if step >= self._first_update else self._program.observe
+        self.update()
+        self._waiting = self._stack(lines), step
+        if not self._overlaps:
+            self.update()
         self._acting = self._latest
-        ready = self._for_acting(observations)
-        self._state, self._memory, report = advance(self._state, self._memory, self._stack(lines), np.int32(step))
-        self._latest = step, report
-        if self._overlaps:
-            return self._read(*ready)
-        self._acting = self._latest
-        return self.latest()
+        return self.to_act_on(observations)
 
-    def _for_acting(self, observations: list[np.ndarray]) -> tuple[int, Array, Bundle]:
-        step, report = self._acting
-        if self._cued:
-            return step, self._program.cue(report, self._stack(observations)), self._program.cues
-        return step, report, self._program.reports
+    def update(self) -> None:
+        """Hand the waiting period, if there is one, to the device. That takes time, in which the envs can step."""
+        if self._waiting:
+            (lines, step), self._waiting = self._waiting, None
+            advance = self._program.learn if step >= self._first_update else self._program.observe
+            self._state, self._memory, report = advance(self._state, self._memory, lines, np.int32(step))
+            self._latest = step, report
 
     def to_act_on(self, observations: list[np.ndarray]) -> Report:
-        return self._read(*self._for_acting(observations))
+        step, report = self._acting
+        if self._cued:
+            return self._read(step, self._program.cue(report, self._stack(observations)), self._program.cues)
+        return self.acting()
 
     def acting(self) -> Report:
         return self._read(*self._acting, self._program.reports)
 
     def latest(self) -> Report:
+        self.update()
         return self._read(*self._latest, self._program.reports)
 
     def _read(self, step: int, packed: Array, bundle: Bundle) -> Report:
@@ -149,6 +153,7 @@ class Learner:
 
     def tensors(self) -> list[Tensors]:
         """A copy of each run's state."""
+        self.update()
         buffers = tuple(np.array(buffer) for buffer in self._state)
         states = map(self._program.states.unpack, zip(*buffers, strict=True) if self._grouped else [buffers])
         return [_named(state) for state in states]

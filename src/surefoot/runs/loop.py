@@ -65,11 +65,14 @@ class _Group:
     def live(self) -> list[Member]:
         return [run for run in self.members if run.live]
 
-    def play(self, method: str, arguments: Callable[[Member], tuple[Any, ...]]) -> list[tuple[Member, Any]]:
+    def play(
+        self, method: str, arguments: Callable[[Member], tuple[Any, ...]], meanwhile: Callable[[], None] = lambda: None
+    ) -> list[tuple[Member, Any]]:
         """Call each live run's simulator, and return the results of those that did not fail."""
         runs = self.live
         for run in runs:
             self.players[run.index].send(method, *arguments(run))
+        meanwhile()
         results = [(run, run.attempt(self.step, self.players[run.index].receive)) for run in runs]
         return [(run, result) for run, result in results if run.live]
 
@@ -138,7 +141,7 @@ class _Group:
         rows = min(most_rows, ceil(gap / settings.num_envs))
         started = time.perf_counter()
         for run, (lines, episodes, observation) in self.play(
-            "collect", lambda run: (self.acting[run.index], step, rows)
+            "collect", lambda run: (self.acting[run.index], step, rows), meanwhile=self.learner.update
         ):
             run.add(lines, episodes)
             self.observations[run.index] = observation
